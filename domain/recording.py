@@ -1,0 +1,50 @@
+"""A recording as the probe found it, and the user's options for it."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints, ValidationError
+
+from domain.errors import BadInput, TooLarge
+from domain.languages import language_code
+from domain.report import Model, Notice, Seconds, Usage
+from domain.text import one_line
+
+LONGEST_S = 12 * 3600
+CAPTION_SUFFIXES = (".vtt", ".srt")
+
+
+def is_captions(name: str) -> bool:
+    return name.lower().endswith(CAPTION_SUFFIXES)
+
+
+def too_long() -> TooLarge:
+    return TooLarge("too_long", f"The recording is longer than the limit of {LONGEST_S // 3600} hours. Split it.")
+
+
+class Recording(Model):
+    duration: Seconds = Field(description="What it should last.")
+    readable: Seconds = Field(description="Where its data ends: before `duration` if the file is cut off.")
+    has_picture: bool
+    has_sound: bool
+    warnings: list[Notice] = []
+    usage: Usage = Usage(seconds=0, method="none")
+
+
+class Options(Model):
+    language: Annotated[str, AfterValidator(language_code)] | None = Field(
+        None, description="The spoken language, such as `en` or `pt-BR`. Judged from the speech if left out."
+    )
+    vocabulary: list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]] = Field(
+        [], max_length=500, description="Names and jargon, spelled as the transcript should spell them."
+    )
+
+
+def parse_options(language: str, vocabulary: str) -> Options:
+    """From the text of a form or a command line."""
+    terms = [term for term in map(one_line, re.split(r"[,，\n]", vocabulary)) if term]
+    try:
+        return Options(language=language.strip() or None, vocabulary=terms)
+    except ValidationError as error:
+        causes = (f"{e['loc'][0]}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors())
+        raise BadInput("invalid_request", "; ".join(causes)) from None

@@ -1,0 +1,93 @@
+"""Sentence embeddings: a small ONNX model, and word counts for when it cannot be loaded."""
+
+import re
+import shutil
+import threading
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from domain.protocols import Progress
+from inference.cache import ModelCache, Recipe, damaged_model
+from inference.runtime import cores
+
+Vectors = NDArray[np.float32]
+
+_FILES = ("tokenizer.json", "onnx/model.onnx")
+_MOST_TOKENS = 128  # A sentence or screen line is far shorter; this bounds the cost of one that is not.
+_BATCH = 32
+_WORD_BUCKETS = 1024
+
+
+def _keep(source: Path, target: Path) -> None:
+    for name in _FILES:
+        shutil.copyfile(source / name, target / Path(name).name)
+
+
+MINILM = Recipe("Xenova/all-MiniLM-L6-v2", _FILES, "onnx", _keep)
+
+
+def unit_rows(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9), np.float32)
+
+
+class SentenceEmbedder:
+    name = "all-MiniLM-L6-v2"
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        self._tokenizer.enable_padding()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cores()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        vectors = np.zeros((len(texts), self._session.get_outputs()[0].shape[-1]), np.float32)
+        order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # Like lengths need little padding.
+        for first in range(0, len(order), _BATCH):
+            batch = order[first : first + _BATCH]
+            encoded = self._tokenizer.encode_batch([texts[index] for index in batch])
+            ids, mask = np.array([e.ids for e in encoded]), np.array([e.attention_mask for e in encoded])
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            vectors[batch] = (self._session.run(None, inputs)[0] * mask[..., None]).sum(axis=1)
+        return unit_rows(vectors)
+
+
+class WordEmbedder:
+    """Texts are alike when they share words. Needs no model."""
+
+    name = "word counts"
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        vectors = np.zeros((len(texts), _WORD_BUCKETS), np.float32)
+        for row, text in zip(vectors, texts, strict=True):
+            for word in re.findall(r"\w{4,}|\d+", text.lower()):
+                row[zlib.crc32(word[:6].encode()) % _WORD_BUCKETS] += 1
+        return unit_rows(np.sqrt(vectors))
+
+
+class EmbedderLoader:
+    """Loads the model at first need and keeps it. A failure is not kept: the next call tries again."""
+
+    def __init__(self, cache: ModelCache) -> None:
+        self._cache = cache
+        self._lock = threading.Lock()
+        self._loaded: SentenceEmbedder | None = None
+
+    def __call__(self, progress: Progress) -> SentenceEmbedder:
+        with self._lock:
+            if self._loaded is None:
+                folder = self._cache.get(MINILM, progress)
+                try:
+                    self._loaded = SentenceEmbedder(folder)
+                except Exception as error:
+                    raise damaged_model(folder, error) from error
+            return self._loaded
