@@ -1,0 +1,5 @@
+"""From sound or captions to a transcript."""
+
+from inference.runtime import silence_telemetry
+
+silence_telemetry()

@@ -1,0 +1,139 @@
+"""From a recording to timed words, in pieces that can be saved one by one."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from domain.errors import BadInput
+from domain.evidence import ScreenText, Seen
+from domain.protocols import Progress, part_of
+from domain.recording import Options
+from domain.spans import Timeline
+from speech import spelling
+from speech.choice import chosen_sound, chosen_voice
+from speech.engine import Engine
+from speech.repairs import unheard, without_loops
+from speech.sentences import Word
+from speech.sound import Samples, Sound
+from speech.track import Plan, Track, Window
+from speech.voice import halves, read_window
+
+_LANGUAGE_PLACES = 5
+_WINDOWS_IN_PIECE = 8  # About four minutes of speech: one batch for the decoder, and the most that a crash loses.
+_SURE, _RULED_OUT = 0.9, 0.02  # A window leaves the recording's language only on such probabilities.
+_TERMS_REACH_S = 45.0  # Speakers run ahead of their slides, and refer back to them.
+_SHORTEST_TO_HALVE_S = 6.0
+
+
+class Transcriber:
+    def __init__(self, engine: Engine[Any]) -> None:
+        self._engine = engine
+        self._sampled: dict[int, Any] = {}  # Clips encoded to judge the language, kept to be transcribed.
+
+    def plan(self, track: Track, sound: Sound, language: str | None, progress: Progress) -> Plan:
+        self._sampled.clear()
+        windows = track.windows
+        pieces = [windows[first : first + _WINDOWS_IN_PIECE] for first in range(0, len(windows), _WINDOWS_IN_PIECE)]
+        return Plan(track=track, pieces=pieces, language=language or self._judge_language(windows, sound, progress))
+
+    def transcribe(
+        self, plan: Plan, piece: int, folder: Path, seen: Seen, options: Options, progress: Progress
+    ) -> list[Word]:
+        sound, voice, windows = chosen_sound(folder), chosen_voice(folder), plan.pieces[piece]
+        by_language: dict[str, list[tuple[Window, Any]]] = defaultdict(list)
+        for done, window in enumerate(windows, 1):
+            samples = read_window(window, sound)
+            clip = self._sampled.pop(zlib.crc32(samples.tobytes()), None) or self._engine.encode(samples)
+            by_language[self._language_of(clip, plan.language or "en", options)].append((window, clip))
+            progress(0.5 * done / len(windows))
+        shown = [*seen.overlays, *(ScreenText(start=f.start, end=f.end, text=f.text) for f in seen.frames)]
+        screen = Timeline(sorted(shown, key=lambda item: item.start))
+
+        def terms(window: Window, language: str) -> list[str]:
+            near = screen.overlapping(window.spans[0][0] - _TERMS_REACH_S, window.spans[-1][1] + _TERMS_REACH_S)
+            given = {term.casefold() for term in options.vocabulary}
+            found = spelling.screen_terms((item.text for item in near), language)
+            return [*options.vocabulary, *(term for term in found if term.casefold() not in given)]
+
+        words = []
+        for language, batch in by_language.items():
+            listening = _Listening(self._engine, sound, voice, language, terms)
+            words += listening.hear(batch, part_of(progress, 0.5, 1))
+        return _in_order(words)
+
+    def _judge_language(self, windows: Sequence[Window], sound: Sound, progress: Progress) -> str:
+        """Places spread evenly over the speech vote, each by its length. A clear majority ends the vote early."""
+        reach = np.cumsum([window.length for window in windows])
+        places = np.searchsorted(reach, reach[-1] * np.array([0.5, 0.1, 0.9, 0.3, 0.7]))
+        voters = [windows[index] for index in dict.fromkeys(places.tolist())]
+        votes: Counter[str] = Counter()
+        for done, window in enumerate(voters, 1):
+            samples = read_window(window, sound)
+            clip = self._sampled[zlib.crc32(samples.tobytes())] = self._engine.encode(samples)
+            votes.update({code: round(p * window.length * 1000) for code, p in self._engine.languages(clip).items()})
+            progress(done / _LANGUAGE_PLACES)
+            if votes.most_common(1)[0][1] / 1000 > sum(voter.length for voter in voters) / 2 and done >= 3:
+                break
+        return votes.most_common(1)[0][0]
+
+    def _language_of(self, clip: Any, usual: str, options: Options) -> str:
+        shares = self._engine.languages(clip)
+        if usual not in shares:
+            raise BadInput("unknown_language", f"The configured Whisper model does not know the language {usual!r}.")
+        likeliest = max(shares, key=shares.__getitem__)
+        other = options.language is None and shares[likeliest] > _SURE and shares[usual] < _RULED_OUT
+        return likeliest if other else usual
+
+
+class _Listening:
+    """Hears windows in one language, and hears again, in smaller parts, what went wrong."""
+
+    def __init__(
+        self,
+        engine: Engine[Any],
+        sound: Sound,
+        voice: Samples,
+        language: str,
+        terms: Callable[[Window, str], list[str]],
+    ) -> None:
+        self._engine, self._sound, self._voice, self._language, self._terms = engine, sound, voice, language, terms
+
+    def hear(self, batch: Sequence[tuple[Window, Any]], progress: Progress, may_repair: bool = True) -> list[Word]:
+        heard = self._engine.words([clip for _, clip in batch], self._language)
+        progress(0.5)
+        kept: list[tuple[Window, Any, list[Word]]] = []
+        again: list[Window] = []
+        for (window, clip), raw in zip(batch, heard, strict=True):
+            placed = [Word(*window.place(word.start, word.end), word.text, word.probability) for word in raw]
+            words = without_loops(placed)
+            faulty = len(words) < len(placed) or unheard(window, words, self._voice)
+            if may_repair and faulty and window.length >= _SHORTEST_TO_HALVE_S:
+                again += halves(window, self._voice)
+            else:
+                kept.append((window, clip, words))
+        result = self._spelled(kept)
+        progress(0.8)
+        if again:
+            retries = [(window, self._engine.encode(read_window(window, self._sound))) for window in again]
+            result += self.hear(retries, part_of(progress, 0.8, 1), may_repair=False)
+        return result
+
+    def _spelled(self, heard: Sequence[tuple[Window, Any, list[Word]]]) -> list[Word]:
+        result = []
+        for window, clip, words in heard:
+            found = spelling.candidates(words, self._terms(window, self._language), self._language)
+            hints = spelling.hints(found)
+            second_hearing = self._engine.texts([clip], self._language, ", ".join(hints) + ".")[0] if hints else ""
+            result += spelling.respell(words, found, second_hearing)
+        return result
+
+
+def _in_order(words: list[Word]) -> list[Word]:
+    """By time. Words that the aligner gave the same time keep the order in which they were heard."""
+    ordered = sorted(words, key=lambda word: word.start)
+    return [a._replace(end=min(a.end, b.start)) for a, b in pairwise(ordered)] + ordered[-1:]

@@ -1,0 +1,95 @@
+"""Where there is speech, and how it is packed into the 30-second windows that Whisper takes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from domain.protocols import Progress
+from domain.report import Span
+from domain.spans import merge, total
+from speech.sound import RATE, Samples, Sound
+from speech.track import PAD_S, Window
+
+STEP_S = 512 / RATE  # The detector gives one probability for each step.
+WINDOW_S = 29.5
+
+_BLOCK_STEPS = 4096
+_ONSET, _RELEASE = 0.5, 0.25  # Speech reaches the first probability, and lasts while it is above the second.
+_SHORTEST_S = 0.15
+_FULL_S = 22.0  # From here on a window may end, at its best pause. Fuller is faster; a real pause is more accurate.
+_APART_S = 15.0  # Speech on either side of such a silence is unrelated, and may be in another language.
+_QUIET_PEAK = 0.25
+
+
+def read_window(window: Window, sound: Sound) -> Samples:
+    return _audible(np.concatenate([sound.read(*span) for span in window.spans]))
+
+
+def _audible(samples: Samples) -> Samples:
+    """A recording made at a low level is amplified: the detector and Whisper both miss faint speech."""
+    peak = float(np.abs(samples).max(initial=0))
+    return samples * np.float32(min(_QUIET_PEAK / peak, 100)) if 0 < peak < _QUIET_PEAK else samples
+
+
+def voice_probabilities(sound: Sound, progress: Progress) -> Samples:
+    from faster_whisper.vad import get_vad_model
+
+    steps = int(np.ceil(sound.length / STEP_S))
+    blocks = [np.zeros(0, np.float32)]
+    for first in range(0, steps, _BLOCK_STEPS):
+        samples = sound.read(first * STEP_S, min(first + _BLOCK_STEPS, steps) * STEP_S)
+        blocks.append(get_vad_model()(_audible(samples)).reshape(-1))
+        progress((first + _BLOCK_STEPS) / steps)
+    return np.concatenate(blocks)
+
+
+def speech_spans(probabilities: Samples) -> list[Span]:
+    edges = np.flatnonzero(np.diff(probabilities > _RELEASE, prepend=False, append=False)).reshape(-1, 2)
+    return [
+        (float(first * STEP_S), float(last * STEP_S))
+        for first, last in edges
+        if (last - first) * STEP_S >= _SHORTEST_S and probabilities[first:last].max() >= _ONSET
+    ]
+
+
+def pack(probabilities: Samples) -> list[Window]:
+    """Windows that hold all speech once, each ending in a pause where there is one."""
+    end = len(probabilities) * STEP_S
+    padded = merge((max(a - PAD_S, 0), min(b + PAD_S, end)) for a, b in speech_spans(probabilities))
+    windows: list[Window] = []
+    held: list[Span] = []
+    for span in padded:
+        if held and span[0] - held[-1][1] > _APART_S:
+            windows.append(Window(spans=held))
+            held = []
+        held.append(span)
+        while total(held) > WINDOW_S:
+            full, held = _split(held, _best_cut(held, probabilities, _FULL_S, WINDOW_S))
+            windows.append(Window(spans=full))
+    return [*windows, Window(spans=held)] if held else windows
+
+
+def halves(window: Window, probabilities: Samples) -> Iterator[Window]:
+    cut = _best_cut(window.spans, probabilities, window.length / 3, window.length * 2 / 3)
+    return (Window(spans=spans) for spans in _split(window.spans, cut) if spans)
+
+
+def _best_cut(spans: Sequence[Span], probabilities: Samples, earliest: float, latest: float) -> float:
+    """The time of the longest pause, or failing that the least voiced instant, so far into the packed spans."""
+    choices: list[tuple[float, float]] = []
+    offset, reach = 0.0, 8
+    for index, (start, end) in enumerate(spans):
+        low, high = max(start, start + earliest - offset), min(end, start + latest - offset)
+        if high == end and low <= high and index + 1 < len(spans):
+            choices.append((1 + spans[index + 1][0] - end, end))
+        for step in range(int(low / STEP_S) + 1, int(min(high, end - PAD_S) / STEP_S)):
+            around = probabilities[max(step - reach, 0) : step + reach]
+            choices.append((1 - float(around.mean() + probabilities[step]) / 2, step * STEP_S))
+        if low <= high:
+            choices.append((-1, high))
+        offset += end - start
+    return max(choices)[1]
+
+
+def _split(spans: Sequence[Span], time: float) -> tuple[list[Span], list[Span]]:
+    return [(a, min(b, time)) for a, b in spans if a < time], [(max(a, time), b) for a, b in spans if b > time]
