@@ -1,0 +1,148 @@
+"""How one view stands to another: the same slide in another state, or something else."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import cv2
+import numpy as np
+from rapidfuzz import fuzz
+
+from domain.text import digits, squash
+from vision.commands import prompt_in
+from vision.ink import differing, grown, ink, patches, resized, to_grey
+from vision.lines import Box, Line
+from vision.pictures import Image, Mask
+from vision.views import View
+
+_MISREAD = 88  # Two readings of one line are at least this alike, of 100.
+_DRAWING = 0.004  # Of the picture. Less ink than this outside the text is a pointer or a bullet.
+_OTHER_SCENE = 0.3  # Of a coarse picture's cells.
+
+
+class Relation(Enum):
+    FULLER = auto()
+    """The later view has all that the earlier has, and may have more."""
+    POORER = auto()
+    OTHER = auto()
+
+
+@dataclass
+class Look:
+    """A view with its picture at hand."""
+
+    view: View
+
+    @cached_property
+    def picture(self) -> Image:
+        return self.view.small_picture()
+
+    @cached_property
+    def grey(self) -> Image:
+        return to_grey(self.picture)
+
+    @cached_property
+    def marks(self) -> list[Box]:
+        """Coloured outlines and bars around text, with which a how-to points at a control."""
+        colour = cv2.cvtColor(self.picture, cv2.COLOR_BGR2HSV)
+        vivid = np.asarray((colour[..., 1] > 110) & (colour[..., 2] > 90))
+        height, width = vivid.shape
+        found = []
+        for down, across in patches(grown(vivid, 1)):
+            box = Box(across.start / width, down.start / height, across.stop / width, down.stop / height)
+            inside = grown(vivid, 2)[down, across]
+            rim = (
+                min(side.mean() for side in (inside[1], inside[-2], inside[:, 1], inside[:, -2]))
+                if min(inside.shape) > 8
+                else 0
+            )
+            if rim > 0.6 and box.width > 0.03 and box.height < 0.3:
+                found.append(box)
+        return found
+
+
+def relate(earlier: Look, lines: Sequence[Line], later: Look) -> tuple[Relation, list[Line]]:
+    """`lines` is all that is known of the earlier view's slide. Also returns those that are only hidden now."""
+    one, other = earlier.view, later.view
+    later_grey = cv2.resize(later.grey, earlier.grey.shape[::-1])
+    moving = resized(one.moving | other.moving, earlier.grey.shape)
+    if {one.kind, other.kind} <= {"person", "scene"}:
+        return Relation.OTHER if _other_scene(earlier, later) else Relation.POORER, []
+    still = ~differing(earlier.grey, np.asarray(later_grey))
+    gone = [n for n in lines if not _stands_in(n, other.lines) and not _only_misread(n, one, other.lines, still)]
+    new = [n for n in other.lines if not _stands_in(n, lines) and not _only_misread(n, other, lines, still)]
+    replaced = [n for n in gone if any(n.meets(fresh) and not _overlap(n, fresh) for fresh in new)]
+    hidden = [n for n in gone if n not in replaced and moving[n.index(moving.shape)].mean() > 0.15]
+    ignored = moving | _covered([*lines, *other.lines, *one.overlays, *other.overlays], moving.shape)
+    drawn_before, drawn_now = (ink(np.asarray(grey)) & ~still & ~ignored for grey in (earlier.grey, later_grey))
+    text_lost = len(gone) > len(hidden)
+    drawing_lost, drawing_new = (_amount(drawn) > _DRAWING for drawn in (drawn_before, drawn_now))
+    mark_lost = mark_new = False
+    if "screen" in (one.kind, other.kind):
+        mark_lost, mark_new = _has_other_mark(earlier, later), _has_other_mark(later, earlier)
+    repainted = (~still & ~ignored).mean() > 0.35
+    if replaced or repainted or (lines and len(gone) == len(lines) and text_lost):
+        return Relation.OTHER, []
+    if not (text_lost or drawing_lost or mark_lost):
+        return Relation.POORER if hidden and not new else Relation.FULLER, hidden
+    if new or drawing_new or mark_new or (text_lost and len(gone) > len(lines) / 2):
+        return Relation.OTHER, []
+    return Relation.POORER, []
+
+
+def _key(line: Line) -> str:
+    return squash(line.text)
+
+
+def _stands_in(line: Line, lines: Sequence[Line]) -> bool:
+    """Whether the line is among them, or was typed on in its place, or is part of one that was read whole."""
+    key = _key(line)
+    if len(key) < 2 and not key.isdigit():
+        return True  # A bullet, an icon or a cursor.
+    beside = "".join(_key(n) for n in sorted(lines, key=lambda n: n.left) if n.meets(line))
+    start = beside.find(key)
+    if start >= 0 and not (key[-1].isdigit() and beside[start + len(key) :][:1].isdigit()):
+        return not (key[0].isdigit() and beside[:start][-1:].isdigit())
+    if prompt := prompt_in(line.text):  # The command being typed may still be corrected.
+        typed = squash(line.text[prompt.end() :])
+        return beside.startswith(key[: len(key) - min(len(typed), 1)])
+    return any(
+        digits(key) == digits(text) and fuzz.ratio(key, text) >= _MISREAD and abs(len(key) - len(text)) < 3
+        for text in (beside, *(_key(n) for n in lines if len(key) > 12))  # A build may move a line up.
+    )
+
+
+def _only_misread(line: Line, view: View, others: Sequence[Line], still: Mask) -> bool:
+    """The pixels are the same in both views, so a difference in the text is the OCR's."""
+    return line in view.lines and bool(still[line.index(still.shape)].all())
+
+
+def _overlap(one: Line, other: Line) -> bool:
+    """Whether they are two parts of one line, of which something in front hides now this and now that."""
+    short, long = sorted((_key(one), _key(other)), key=len)
+    return abs(one.width - other.width) > 0.03 and fuzz.partial_ratio(short, long) >= 80
+
+
+def _covered(boxes: Sequence[Box], shape: tuple[int, ...]) -> Mask:
+    mask = np.zeros(shape, bool)
+    for box in boxes:
+        mask[box.index(shape)] = True
+    return grown(mask, 2)
+
+
+def _amount(drawn: Mask) -> float:
+    """The share of the picture, without patches as small as a pointer."""
+    sizes = (
+        drawn[patch].sum() for patch in patches(grown(drawn, 2)) if max(drawn[patch].shape) > 0.06 * drawn.shape[1]
+    )
+    return float(sum(sizes) / drawn.size)
+
+
+def _has_other_mark(one: Look, other: Look) -> bool:
+    return any(not any(mark.meets(there) for there in other.marks) for mark in one.marks)
+
+
+def _other_scene(one: Look, other: Look) -> bool:
+    coarse = [cv2.resize(look.picture, (16, 9), interpolation=cv2.INTER_AREA) for look in (one, other)]
+    return bool((cv2.absdiff(*coarse).max(axis=2) > 28).mean() > _OTHER_SCENE)
