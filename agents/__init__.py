@@ -1,0 +1,1 @@
+"""The four agents, as plain typed functions."""

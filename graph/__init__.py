@@ -1,0 +1,1 @@
+"""The agents' graph: state, wiring, and the wrapper that guards each node."""

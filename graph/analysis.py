@@ -1,0 +1,75 @@
+"""The checkpointed StateGraph that runs the agents."""
+
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import START, StateGraph
+from langsmith import tracing_context
+
+from domain.evidence import Evidence
+from domain.protocols import Progress
+from domain.spans import merge, total
+from graph.metrics import AgentMetrics
+from graph.node import Node
+from graph.state import AgentResult, State, Watcher, parse_results
+
+
+def open_checkpoints(path: Path) -> SqliteSaver:
+    saver = SqliteSaver(sqlite3.connect(path, timeout=60, check_same_thread=False))
+    saver.setup()
+    return saver
+
+
+class Analysis:
+    def __init__(self, nodes: Sequence[Node], checkpoints: SqliteSaver, metrics: AgentMetrics) -> None:
+        self.agents = [node.agent for node in nodes]
+        self._checkpoints, self._metrics = checkpoints, metrics
+        builder = StateGraph(State, Watcher)
+        for node in nodes:
+            builder.add_node(node.agent.name, node)
+            # One edge from a list waits for all of it; an edge from each could run the join twice.
+            builder.add_edge(list(node.agent.after) or START, node.agent.name)
+        self._graph = builder.compile(checkpoints)
+
+    def reusable(self, earlier: Mapping[str, AgentResult]) -> dict[str, AgentResult]:
+        """The results that were whole, and were made from whole results."""
+        kept: dict[str, AgentResult] = {}
+        for agent in self.agents:
+            result = earlier.get(agent.name)
+            if result and result.outcome == "succeeded" and all(name in kept for name in agent.after):
+                kept[agent.name] = result
+        return kept
+
+    def run(
+        self,
+        thread: str,
+        evidence: Evidence,
+        kept: Mapping[str, AgentResult],
+        on_result: Callable[[str, AgentResult], None],
+        progress: Progress,
+    ) -> dict[str, AgentResult]:
+        """Run the agents that are not in `kept`. A thread that was interrupted goes on from its checkpoint."""
+        config: Any = {"configurable": {"thread_id": thread}}
+        start: State | None = None
+        if self._checkpoints.get_tuple(config) is None:
+            carried = {name: result.model_dump(mode="json") for name, result in kept.items()}
+            start = State(evidence=evidence.model_dump(mode="json"), results=carried)
+        with tracing_context(enabled=False):  # A LangSmith key in the environment is no consent to send transcripts.
+            for update in self._graph.stream(
+                start, config, context=Watcher(progress), stream_mode="updates", durability="sync"
+            ):
+                for agent in self.agents:
+                    for name, result in parse_results(update.get(agent.name, {}).get("results", {})).items():
+                        on_result(name, result)
+        finished = parse_results(self._graph.get_state(config).values["results"])
+        results = {agent.name: finished[agent.name] for agent in self.agents}  # Raises if the graph passed one over.
+        spans = [(r.started_at.timestamp(), r.finished_at.timestamp()) for n, r in results.items() if n not in kept]
+        if busy := total(merge(spans)):
+            self._metrics.speedup.observe(total(spans) / busy)
+        return results
+
+    def forget(self, thread: str) -> None:
+        self._checkpoints.delete_thread(thread)
