@@ -1,0 +1,1 @@
+"""Entry points and operation: the API, the command line, jobs and storage."""

@@ -1,0 +1,37 @@
+"""The routes that an operator's tools call. They need no key, and say nothing of any recording."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from app.api.access import Jobs
+from app.api.problems import documented
+from domain.errors import Outage
+from domain.report import Model
+
+router = APIRouter(tags=["operation"])
+
+
+class Health(Model):
+    status: Literal["ok"] = "ok"
+
+
+@router.get("/healthz")
+async def healthz() -> Health:
+    """The process answers."""
+    return Health()
+
+
+@router.get("/readyz", responses=documented(503))
+def readyz(service: Jobs) -> Health:
+    """The worker's last round of reading and writing the databases succeeded."""
+    if not service.worker.healthy:
+        raise Outage("not_ready", "The worker cannot reach its databases.")
+    return Health()
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(service: Jobs) -> Response:
+    return Response(generate_latest(service.worker.registry), media_type=CONTENT_TYPE_LATEST)

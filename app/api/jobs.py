@@ -1,0 +1,105 @@
+"""The routes under /v1/jobs."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import FileResponse
+from starlette.concurrency import run_in_threadpool
+
+from app.api import upload
+from app.api.access import Jobs, Owner
+from app.api.problems import documented
+from app.storage.job import Job, JobRecord, Step
+from domain.report import Model, Report
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422))
+_NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
+
+
+class JobPage(Model):
+    items: list[Job]
+    next_cursor: str | None
+
+
+class StepPage(Model):
+    items: list[Step]
+    next_cursor: None = None
+
+
+def _job(id: str, service: Jobs, owner: Owner) -> JobRecord:
+    return service.job(id, owner)
+
+
+TheJob = Annotated[JobRecord, Depends(_job)]
+
+
+@router.post("", status_code=202, responses=documented(413), openapi_extra={"requestBody": upload.REQUEST_BODY})
+async def create_job(request: Request, response: Response, service: Jobs, owner: Owner) -> Job:
+    """Upload a recording. Once this answers, the job survives a crash."""
+    with service.store.incoming() as folder:
+        name, options = await upload.receive(request, service, folder)
+        job = await run_in_threadpool(service.submit, folder, name, options, owner)
+    response.headers["Location"] = f"{router.prefix}/{job.id}"
+    return job
+
+
+@router.get("")
+def list_jobs(
+    service: Jobs,
+    owner: Owner,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,18}$", description="A page's `next_cursor`.")] = None,
+) -> JobPage:
+    """Newest first."""
+    jobs = service.store.records.page(owner, int(cursor) if cursor else None, limit + 1)
+    return JobPage(items=[*jobs[:limit]], next_cursor=str(jobs[limit - 1].number) if len(jobs) > limit else None)
+
+
+@router.get("/{id}", responses=documented(404))
+def get_job(job: TheJob) -> Job:
+    return job
+
+
+@router.get("/{id}/report", response_model=Report, responses=documented(404, 409))
+def get_report(job: TheJob, service: Jobs, format: Literal["json"] = "json") -> Response:
+    return Response(service.report(job), media_type="application/json")
+
+
+@router.get("/{id}/steps", responses=documented(404))
+def get_steps(job: TheJob, service: Jobs) -> StepPage:
+    """What each step of each attempt did."""
+    return StepPage(items=service.store.records.steps(job.id))
+
+
+@router.get("/{id}/media", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}, **documented(404)})
+def get_media(job: TheJob, service: Jobs) -> FileResponse:
+    """The uploaded file. Range requests are honoured."""
+    return FileResponse(
+        service.media(job), 200, _NO_SNIFFING, job.media_type, filename=job.name, content_disposition_type="inline"
+    )
+
+
+@router.get(
+    "/{id}/frames/{frame_id}",
+    response_class=FileResponse,
+    responses={200: {"content": {"image/jpeg": {}}}, **documented(404)},
+)
+def get_frame(job: TheJob, frame_id: str, service: Jobs) -> FileResponse:
+    return FileResponse(service.frame(job, frame_id), media_type="image/jpeg")
+
+
+@router.post("/{id}/cancel", responses=documented(404, 409))
+def cancel_job(job: TheJob, service: Jobs) -> Job:
+    return service.cancel(job)
+
+
+@router.post("/{id}/retry", status_code=202, responses=documented(404, 409))
+def retry_job(job: TheJob, service: Jobs) -> Job:
+    """Redo what is missing, and what depends on it. An earlier report stays readable until it is replaced."""
+    return service.retry(job)
+
+
+@router.delete("/{id}", status_code=204, responses=documented(404))
+def delete_job(job: TheJob, service: Jobs) -> None:
+    """Stop the job if it runs, and remove it with its files."""
+    service.delete(job)

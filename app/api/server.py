@@ -1,0 +1,38 @@
+"""The FastAPI application, and serving it."""
+
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.responses import RedirectResponse
+
+from agents.agent import Agent
+from app.api import health, jobs
+from app.api.problems import Problem, answer_with_problems
+from app.jobs.service import Service, open_service
+from app.settings import Settings
+from graph.wiring import AGENTS
+
+_SHUTDOWN_S = 5
+
+
+def create_app(service: Service) -> FastAPI:
+    # The interactive docs are off because they load their scripts from another host.
+    app = FastAPI(title="Showtell", version=version("showtell"), docs_url=None, redoc_url=None)
+    app.state.service = service
+    app.include_router(jobs.router)
+    app.include_router(health.router)
+    app.get("/", include_in_schema=False)(lambda: RedirectResponse("/openapi.json"))
+    answer_with_problems(app)
+    app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
+    return app
+
+
+def serve(settings: Settings, host: str, port: int, agents: Sequence[Agent] = AGENTS) -> None:
+    # Uvicorn raises SIGTERM again once it has stopped. As an exception, it lets the worker hand its jobs back.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with open_service(settings, shared=True, agents=agents) as service:
+        uvicorn.run(create_app(service), host=host, port=port, timeout_graceful_shutdown=_SHUTDOWN_S)

@@ -1,0 +1,88 @@
+"""`showtell analyze`: each input as a job of this process, in the same library as the server's."""
+
+import json
+import shutil
+import signal
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from app.cli.inputs import Input
+from app.cli.progress import progress_bar
+from app.cli.reading import print_report
+from app.jobs.service import Service, open_service
+from app.jobs.worker import describe
+from app.settings import Settings
+from app.storage.job import ACTIVE
+from domain.errors import BadInput, ShowtellError
+from domain.protocols import Progress
+from domain.recording import Options, is_captions
+from domain.report import Report
+from domain.text import one_line
+
+_POLL_S = 0.05
+
+
+def analyze_all(settings: Settings, inputs: Sequence[Input], options: Options, as_json: bool) -> bool:
+    """Whether every input gave a report."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    all_reported = True
+    with open_service(settings, shared=False) as service:
+        for item in inputs:
+            name = one_line(item.path.name)
+            try:
+                with progress_bar(name) as progress:
+                    report = _analyze(service, item, options, progress)
+            except (ShowtellError, OSError) as error:
+                all_reported, notice = False, describe(error)
+                print(f"{name}: {one_line(notice.message)} ({notice.code})", file=sys.stderr)
+                if as_json:
+                    _print_line(
+                        json.dumps({"status": "failed", "video": {"name": name}, "error": dict(notice)}).encode()
+                    )
+            else:
+                if as_json:
+                    _print_line(report)
+                else:
+                    print_report(Report.model_validate_json(report))
+    return all_reported
+
+
+def _analyze(service: Service, item: Input, options: Options, progress: Progress) -> bytes:
+    job_id = ""
+    try:
+        with service.store.incoming() as folder:
+            job_id = folder.path.name
+            _copy(service, item.path, folder.media, captions=is_captions(item.path.name))
+            if item.captions:
+                _copy(service, item.captions, folder.captions, captions=True)
+            job = service.submit(folder, item.path.name, options, owner=None)
+        while job.status in ACTIVE:
+            progress(job.progress, job.detail or job.stage)
+            time.sleep(_POLL_S)
+            job = service.job(job_id)
+    except KeyboardInterrupt:
+        if interrupted := service.store.records.find(job_id):
+            service.worker.finish(interrupted, "canceled")
+        raise
+    if job.error:
+        raise ShowtellError(job.error.code, job.error.message)
+    if job.status == "canceled":
+        raise ShowtellError("canceled", "The job was canceled.")
+    return service.report(job)
+
+
+def _copy(service: Service, source: Path, target: Path, captions: bool) -> None:
+    if not source.is_file():
+        raise BadInput("file_not_found", f"There is no file {one_line(str(source))}.")
+    service.check_size(source.stat().st_size, captions)
+    try:
+        shutil.copyfile(source, target)
+    except PermissionError as error:
+        raise BadInput("file_unreadable", f"{one_line(str(source))} cannot be read: {error.strerror}.") from error
+
+
+def _print_line(document: bytes) -> None:
+    sys.stdout.buffer.write(document + b"\n")
+    sys.stdout.buffer.flush()

@@ -1,0 +1,96 @@
+"""The `showtell` command. Each subcommand imports what it needs, so that --help is quick."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from domain.errors import ShowtellError
+
+if TYPE_CHECKING:
+    from app.settings import Settings
+
+cli = typer.Typer(
+    help="Turns a video into a report: chapters, key frames, and where the screen and the speaker differ.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+models = typer.Typer(help="The speech and embedding models.", no_args_is_help=True)
+cli.add_typer(models, name="models")
+
+
+@cli.command()
+def analyze(
+    files: Annotated[list[Path], typer.Argument(help="Videos, audio files, caption files, or folders of them.")],
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON report a line, in the order given.")] = False,
+    captions: Annotated[Path | None, typer.Option(help="Use this WebVTT or SRT file instead of Whisper.")] = None,
+    language: Annotated[str, typer.Option(metavar="CODE", help="The spoken language, such as en.")] = "",
+    vocabulary: Annotated[str, typer.Option(metavar="TERMS", help="Names and jargon, separated by commas.")] = "",
+) -> None:
+    """Analyse recordings and print their reports. Needs no server."""
+    with _plain_errors():
+        from app.cli.analyze import analyze_all
+        from app.cli.inputs import find_inputs
+        from domain.recording import parse_options
+
+        inputs, options = find_inputs(files, captions), parse_options(language, vocabulary)
+        if not analyze_all(_settings(), inputs, options, json):
+            raise typer.Exit(1)
+
+
+@cli.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    host: Annotated[str, typer.Option(help="Any address but loopback needs SHOWTELL_API_KEYS.")] = "127.0.0.1",
+) -> None:
+    """Serve the API, with a worker."""
+    with _plain_errors():
+        from app.settings import is_loopback
+
+        settings = _settings()
+        if not settings.api_keys and not is_loopback(host):
+            raise ShowtellError("keys_needed", f"To listen on {host}, set SHOWTELL_API_KEYS to name:key,name:key.")
+        from app.api.server import serve
+
+        serve(settings, host, port)
+
+
+@models.command()
+def download() -> None:
+    """Download and prepare the models, so that this machine can work offline."""
+    with _plain_errors(exit_code=1):
+        from app.cli.progress import progress_bar
+        from inference.cache import ModelCache
+        from inference.embeddings import MINILM
+        from inference.whisper_weights import whisper_recipe
+
+        settings = _settings()
+        cache = ModelCache(settings.model_dir, settings.model_hub)
+        for recipe in (whisper_recipe(settings.whisper_engine, settings.whisper_model), MINILM):
+            with progress_bar(str(recipe.source), measured=False) as progress:
+                folder = cache.get(recipe, progress)
+            typer.echo(f"{recipe.source} is ready in {folder}")
+
+
+def _settings() -> "Settings":
+    from pydantic import ValidationError
+
+    from app.settings import Settings
+
+    try:
+        return Settings()
+    except ValidationError as error:
+        causes = (f"SHOWTELL_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise ShowtellError("invalid_settings", "; ".join(causes)) from None
+
+
+@contextmanager
+def _plain_errors(exit_code: int = 2) -> Iterator[None]:
+    try:
+        yield
+    except ShowtellError as error:
+        typer.echo(f"showtell: {error.message} ({error.code})", err=True)
+        raise typer.Exit(exit_code) from None

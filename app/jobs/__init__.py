@@ -1,0 +1,1 @@
+"""Durable jobs: intake, the pipeline, and the processes that run it."""

@@ -1,0 +1,135 @@
+"""A child process for work that may crash, hang or have to be stopped: decoding, OCR and Whisper."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Concatenate, ParamSpec, TypeVar
+
+from domain.errors import ShowtellError, Stopped
+from domain.protocols import Progress
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_TICK_S = 0.25
+
+
+class Child:
+    """Started at first need and then kept, so that its models stay warm. It serves one call at a time."""
+
+    def __init__(self, stall_s: float) -> None:
+        self._stall_s = stall_s
+        self._running: tuple[BaseProcess, Connection] | None = None
+        self._busy = threading.Lock()
+        self._closed = False
+
+    def call(
+        self, task: Callable[Concatenate[Progress, P], R], progress: Progress, *args: P.args, **kwargs: P.kwargs
+    ) -> R:
+        """`progress` is called several times a second, whatever the child does. If it raises, the child is killed."""
+        with self._busy:
+            try:
+                pipe = self._pipe()
+                pipe.send((task, args, kwargs))
+                failed, value = self._wait(pipe, progress)
+            except BaseException:
+                self._kill()
+                raise
+        if failed:
+            raise value  # type: ignore[misc]
+        return value  # type: ignore[return-value]
+
+    def close(self) -> None:
+        self._closed = True
+        with self._busy:
+            self._kill()
+
+    def _pipe(self) -> Connection:
+        if self._closed:
+            raise Stopped
+        if self._running is None or not self._running[0].is_alive():
+            self._kill()
+            context = multiprocessing.get_context("spawn")  # A fork would inherit threads and database handles.
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process.start()
+            theirs.close()
+            self._running = (process, ours)
+        return self._running[1]
+
+    def _wait(self, pipe: Connection, progress: Progress) -> tuple[bool, object]:
+        latest, heard_at = (0.0, None), time.monotonic()
+        while not self._closed:
+            if pipe.poll(_TICK_S):
+                try:
+                    kind, value = pipe.recv()
+                except (EOFError, OSError):
+                    break
+                if kind != "progress":
+                    return kind == "error", value
+                latest, heard_at = value, time.monotonic()
+            elif time.monotonic() - heard_at > self._stall_s:
+                raise ShowtellError("decoder_stalled", f"Reading the file made no progress for {self._stall_s:.0f} s.")
+            progress(*latest)
+        if self._closed:
+            raise Stopped
+        raise ShowtellError(
+            "decoder_crashed", "The process that was reading the file died. The file may be damaged, or memory short."
+        )
+
+    def _kill(self) -> None:
+        if self._running:
+            (process, pipe), self._running = self._running, None
+            process.kill()
+            process.join()
+            pipe.close()
+
+
+def _serve(pipe: Connection) -> None:
+    # A terminal or a service manager signals the whole group. The parent decides what becomes of the work.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.dup2(2, 1)  # Standard output carries reports; a library's chatter must not reach it.
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    while True:
+        try:
+            task, args, kwargs = pipe.recv()
+        except EOFError:
+            return
+        try:
+            pipe.send(("result", task(_sender(pipe), *args, **kwargs)))
+        except ShowtellError as error:
+            pipe.send(("error", error))
+        except Exception as error:
+            pipe.send(("error", error if type(error) is OSError else _portable(error)))
+
+
+def _portable(error: Exception) -> Exception:
+    """A library's own exception may not unpickle, or would import that library into the parent."""
+    portable = RuntimeError(f"{type(error).__name__}: {error}")
+    portable.add_note(traceback.format_exc())
+    return portable
+
+
+def _sender(pipe: Connection) -> Progress:
+    sent_at, sent_detail = 0.0, None
+
+    def send(share: float, detail: str | None = None) -> None:
+        nonlocal sent_at, sent_detail
+        if time.monotonic() - sent_at > _TICK_S or detail != sent_detail:
+            sent_at, sent_detail = time.monotonic(), detail
+            pipe.send(("progress", (share, detail)))
+
+    return send
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

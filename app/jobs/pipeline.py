@@ -1,0 +1,208 @@
+"""The way of a recording to its report, as durable steps.
+
+A step runs at least once, leaves its output in the job's folder by rename, and does nothing if that output is there
+already. So a restart and a retry both go on from what is stored. A new output voids those that were made from it.
+"""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, Literal
+
+from app.jobs import tasks
+from app.jobs.assembly import assemble, gather_evidence
+from app.jobs.child import Child
+from app.jobs.metrics import JobMetrics
+from app.jobs.tracker import Entry, Tracker
+from app.storage.folders import JobFolder
+from app.storage.job import JobRecord
+from domain.errors import Outage
+from domain.evidence import Heard, Seen
+from domain.protocols import part_of
+from domain.recording import Recording
+from domain.report import Model, Notice, Report, Usage
+from domain.spans import stamp
+from graph.analysis import Analysis
+from graph.state import AgentResult
+from speech.sentences import Word, to_segments
+from speech.track import Plan
+
+Durably = Callable[[str, Callable[[], Any]], Any]
+"""Runs a named step, or gives what it returned or raised before a restart."""
+Results = dict[str, AgentResult]
+
+_PLANNING = 0.12  # Of the speech stage: decoding, finding the voice, judging the language.
+
+
+class Piece(Model):
+    words: list[Word]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    job: JobRecord
+    folder: JobFolder
+    tracker: Tracker
+    child: Child
+    models: tasks.Models
+    analysis: Analysis
+    metrics: JobMetrics
+
+    def run(self, durably: Durably) -> Report:
+        outages: dict[str, Notice] = {}
+        durably("probe", self._probe)
+        if not self._recording.has_picture:
+            self.tracker.expect_little_of("frames")
+        if not self._recording.has_sound or self.folder.captions.exists():
+            self.tracker.expect_little_of("speech")
+        try:
+            durably("frames", self._frames)
+        except Outage as outage:
+            outages["frames"] = Notice(code=outage.code, message=f"The screen was not read. {outage}")
+        try:
+            for piece in range(durably("listen", self._listen)):
+                durably("transcribe", partial(self._transcribe, piece))
+            durably("speech", self._speech)
+        except Outage as outage:
+            if not self._seen.frames:
+                raise
+            outages["speech"] = Notice(code=outage.code, message=f"The speech was not transcribed. {outage}")
+        durably("agents", self._agents)
+        durably("report", partial(self._report, outages))
+        return self.folder.load("report", Report)
+
+    @property
+    def _recording(self) -> Recording:
+        return self.folder.load("probe", Recording)
+
+    @property
+    def _seen(self) -> Seen:
+        return self.folder.load("seen", Seen) if self.folder.has("seen") else Seen()
+
+    @property
+    def _heard(self) -> Heard:
+        return self.folder.load("heard", Heard) if self.folder.has("heard") else Heard()
+
+    def _reused(self, output: str, step: str) -> bool:
+        if self.folder.has(output):
+            now = datetime.now(UTC)
+            self.tracker.log(step, Entry(now, "reused", "Its output was already stored."), now)
+        return self.folder.has(output)
+
+    def _usage(self, stage: Literal["probe", "frames", "speech"], seconds: float, method: str) -> Usage:
+        self.metrics.stage_seconds.labels(stage).observe(seconds)
+        return Usage(seconds=seconds, method=method)
+
+    def _probe(self) -> None:
+        progress = self.tracker.stage("probe")
+        if self._reused("probe", "probe"):
+            return
+        with self.tracker.logged("probe") as entry:
+            if self.folder.media.exists():
+                recording = self.child.call(tasks.probe_media, progress, self.folder.media)
+            else:
+                end = self.child.call(tasks.read_captions, progress, self.folder.captions, "en").coverage[-1][1]
+                recording = Recording(duration=end, readable=end, has_picture=False, has_sound=False)
+            usage = self._usage("probe", entry.seconds, "pyav" if self.job.media_type else "captions")
+            self.folder.save("probe", Recording, recording.model_copy(update={"usage": usage}))
+            entry.detail = f"It lasts {stamp(recording.duration)}."
+
+    def _frames(self) -> None:
+        progress, recording = self.tracker.stage("frames"), self._recording
+        if not recording.has_picture or self._reused("seen", "frames"):
+            return
+        with self.tracker.logged("frames") as entry:
+            seen = self.child.call(tasks.find_frames, progress, self.models, self.folder, recording.readable)
+            shutil.rmtree(self.folder.scratch, ignore_errors=True)
+            self.folder.forget("agents", "heard")
+            usage = self._usage("frames", entry.seconds, "rapidocr")
+            self.folder.save("seen", Seen, seen.model_copy(update={"usage": usage}))
+            entry.detail = f"Kept {len(seen.frames)} frames."
+
+    def _listen(self) -> int:
+        """How many pieces there are to transcribe."""
+        progress, recording = part_of(self.tracker.stage("speech"), 0, _PLANNING), self._recording
+        if self.folder.has("heard") or self.folder.captions.exists() or not recording.has_sound:
+            return 0
+        if not self._reused("scratch/plan", "listen"):
+            with self.tracker.logged("listen") as entry:
+                language = self.job.options.language
+                plan = self.child.call(tasks.plan_speech, progress, self.models, self.folder, recording, language)
+                self.folder.save("scratch/plan", Plan, plan.model_copy(update={"seconds": entry.seconds}))
+                entry.detail = f"Found {stamp(sum(window.length for window in plan.track.windows))} of speech."
+        return len(self.folder.load("scratch/plan", Plan).pieces)
+
+    def _transcribe(self, piece: int) -> None:
+        name = f"transcribe {piece + 1}"
+        if self.folder.has("heard") or self._reused(f"scratch/piece-{piece}", name):
+            return
+        pieces = self.folder.load("scratch/plan", Plan).pieces
+        progress = part_of(
+            part_of(self.tracker.stage("speech"), _PLANNING, 1), piece / len(pieces), (piece + 1) / len(pieces)
+        )
+        with self.tracker.logged(name) as entry:
+            words = self.child.call(tasks.transcribe, progress, self.models, self.folder, piece, self.job.options)
+            self.folder.save(f"scratch/piece-{piece}", Piece, Piece(words=words, seconds=entry.seconds))
+            entry.detail = f"Heard {len(words)} words up to {stamp(pieces[piece][-1].spans[-1][1])}."
+
+    def _speech(self) -> None:
+        progress = part_of(self.tracker.stage("speech"), 1, 1)
+        if (self.folder.captions.exists() or self._recording.has_sound) and not self._reused("heard", "speech"):
+            with self.tracker.logged("speech") as entry:
+                if self.folder.captions.exists():
+                    heard = self.child.call(
+                        tasks.read_captions, progress, self.folder.captions, self.job.options.language
+                    )
+                    heard = heard.model_copy(update={"usage": self._usage("speech", entry.seconds, "captions")})
+                else:
+                    heard = self._joined_pieces()
+                self.folder.forget("agents")
+                self.folder.save("heard", Heard, heard)
+                entry.detail = f"Made {len(heard.segments)} sentences with {heard.usage.method}."
+        shutil.rmtree(self.folder.scratch, ignore_errors=True)
+
+    def _joined_pieces(self) -> Heard:
+        plan = self.folder.load("scratch/plan", Plan)
+        pieces = [self.folder.load(f"scratch/piece-{number}", Piece) for number in range(len(plan.pieces))]
+        segments = to_segments([word for piece in pieces for word in piece.words], plan.language)
+        seconds = plan.seconds + sum(piece.seconds for piece in pieces)
+        return Heard(
+            segments=segments,
+            language=plan.language if segments else None,
+            track=plan.track.number,
+            coverage=plan.track.coverage,
+            warnings=plan.track.warnings,
+            usage=self._usage("speech", seconds, f"{self.models.whisper_engine} ({self.models.whisper_model})"),
+        )
+
+    def _agents(self) -> None:
+        progress, started = self.tracker.stage("agents"), Entry(datetime.now(UTC))
+        kept = self.analysis.reusable(self.folder.load("agents", Results) if self.folder.has("agents") else {})
+        done: set[str] = set()
+
+        def log(name: str, result: AgentResult) -> None:
+            made = ", ".join(f"{len(v)} {field}" for field, v in result.findings.items() if isinstance(v, list))
+            detail = result.warning.message if result.warning else f"Found {made}, by method {result.usage.method}."
+            self.tracker.log(name, Entry(result.started_at, result.outcome, detail), result.finished_at)
+            done.add(name)
+            progress(len(done) / (len(self.analysis.agents) + 1))
+
+        for name in kept:
+            self.tracker.log(
+                name, Entry(started.started_at, "reused", "Its output was already stored."), started.started_at
+            )
+        evidence = gather_evidence(self._recording, self._seen, self._heard)
+        results = self.analysis.run(self.job.run_id, evidence, kept, log, progress)
+        for name in results.keys() - done - kept.keys():  # Checkpointed just before a crash.
+            log(name, results[name])
+        self.folder.save("agents", Results, results)
+        self.metrics.stage_seconds.labels("agents").observe(started.seconds)
+
+    def _report(self, outages: dict[str, Notice]) -> None:
+        self.tracker.stage("agents")
+        results = self.folder.load("agents", Results)
+        report = assemble(self.job, self._recording, self._seen, self._heard, results, outages)
+        self.folder.save("report", Report, report)

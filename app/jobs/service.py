@@ -1,0 +1,111 @@
+"""Everything that can be done with jobs. The API and the command line are thin layers over this."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from agents.agent import Agent
+from app.jobs import tasks
+from app.jobs.child import Child
+from app.jobs.worker import Worker
+from app.settings import Settings
+from app.storage.folders import JobFolder
+from app.storage.job import JobRecord
+from app.storage.store import Store
+from domain.errors import BadInput, Conflict, NotFound, ShowtellError, TooLarge
+from domain.protocols import unwatched
+from domain.recording import Options, is_captions
+from domain.text import one_line
+from graph.wiring import AGENTS
+
+MOST_CAPTION_BYTES = 20_000_000
+
+_CHECK_S = 30.0
+_LONGEST_NAME = 255
+
+
+class Service:
+    def __init__(self, settings: Settings, store: Store, worker: Worker, checker: Child) -> None:
+        self.settings, self.store, self.worker, self._checker = settings, store, worker, checker
+
+    def check_size(self, size: int, captions: bool) -> None:
+        limit = MOST_CAPTION_BYTES if captions else self.settings.max_upload_bytes
+        if size > limit:
+            what = "Caption files" if captions else "Files"
+            raise TooLarge("file_too_large", f"{what} may be at most {limit:,} bytes long.")
+
+    def submit(self, arrived: JobFolder, name: str, options: Options, owner: str | None) -> JobRecord:
+        """Make a job of the files in a folder from `store.incoming`. When this returns, the job survives a crash."""
+        name = one_line(re.split(r"[/\\]", name)[-1])[-_LONGEST_NAME:] or "recording"
+        if not arrived.media.stat().st_size:
+            raise BadInput("empty_file", "The file is empty.")
+        media_type = None
+        if is_captions(name):
+            if arrived.captions.exists():
+                raise BadInput("invalid_request", "The file is itself a caption file, so it cannot have captions.")
+            arrived.media.rename(arrived.captions)
+        else:
+            try:
+                media_type = self._checker.call(tasks.check_media, unwatched, arrived.media)
+            except ShowtellError as error:
+                raise error if isinstance(error, BadInput) else BadInput(error.code, error.message) from None
+        if arrived.captions.exists():
+            self._checker.call(tasks.read_captions, unwatched, arrived.captions, options.language or "en")
+        job = self.store.records.create(self.store.keep(arrived), name, media_type, options, owner)
+        self.worker.start(job)
+        return job
+
+    def job(self, job_id: str, owner: str | None = None) -> JobRecord:
+        """Another owner's job does not exist, as far as the caller can tell."""
+        job = self.store.records.find(job_id)
+        if job is None or owner not in (None, job.owner):
+            raise NotFound("job_not_found", "There is no job with this id.")
+        return job
+
+    def report(self, job: JobRecord) -> bytes:
+        """As JSON. During a retry this is the earlier report."""
+        try:
+            return self.store.folder(job.id).file("report").read_bytes()
+        except FileNotFoundError:
+            raise Conflict("report_not_ready", f"There is no report: the job's status is {job.status}.") from None
+
+    def media(self, job: JobRecord) -> Path:
+        if job.media_type is None:
+            raise NotFound("media_not_found", "This job has captions only.")
+        return self.store.folder(job.id).media
+
+    def frame(self, job: JobRecord, frame_id: str) -> Path:
+        path = self.store.folder(job.id).frames / f"{frame_id}.jpg"
+        if not re.fullmatch(r"f[0-9]{1,9}", frame_id) or not path.exists():
+            raise NotFound("frame_not_found", "This job has no frame with this id.")
+        return path
+
+    def cancel(self, job: JobRecord) -> JobRecord:
+        """Whichever process runs the job sees this at its next report of progress, and kills the work."""
+        if not self.worker.finish(job, "canceled") and self.job(job.id).status != "canceled":
+            raise Conflict("job_finished", "The job has already finished.")
+        return self.job(job.id)
+
+    def retry(self, job: JobRecord) -> JobRecord:
+        mendable = job.status in ("failed", "canceled") or (job.status == "partial" and job.missing != ["media"])
+        again = self.store.records.requeue(job) if mendable else None
+        if again is None:
+            why = "what is missing is not in the file" if job.status == "partial" else f"its status is {job.status}"
+            raise Conflict("nothing_to_retry", f"The job has nothing to retry: {why}.")
+        self.worker.start(again)
+        return again
+
+    def delete(self, job: JobRecord) -> None:
+        self.store.delete(job.id)
+        self.worker.forget(job)
+
+
+@contextmanager
+def open_service(settings: Settings, shared: bool, agents: Sequence[Agent] = AGENTS) -> Iterator[Service]:
+    with (
+        closing(Store(settings.data_dir)) as store,
+        closing(Child(_CHECK_S)) as checker,
+        Worker(settings, store, agents, shared) as worker,
+    ):
+        yield Service(settings, store, worker, checker)

@@ -1,0 +1,74 @@
+"""An attempt's progress and log, written to its record. It is also how an attempt learns that it was canceled."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from app.storage.job import JobRecord, Stage, Step
+from app.storage.records import Records
+from domain.errors import Stopped
+from domain.protocols import Progress, part_of
+
+_WRITE_EVERY_S = 0.4
+# Roughly each stage's share of the time on a CPU.
+_WEIGHTS: dict[Stage, float] = {"probe": 0.02, "frames": 0.4, "speech": 0.53, "agents": 0.05}
+_SKIPPED_WEIGHT = 0.01
+
+
+@dataclass
+class Entry:
+    """A line of the log, filled in by the step that it describes."""
+
+    started_at: datetime
+    outcome: Literal["succeeded", "degraded", "failed", "reused"] = "succeeded"
+    detail: str = ""
+
+    @property
+    def seconds(self) -> float:
+        return max((datetime.now(UTC) - self.started_at).total_seconds(), 0)
+
+
+class Tracker:
+    def __init__(self, job: JobRecord, records: Records, closing: Callable[[], bool]) -> None:
+        self._job, self._records, self._closing = job, records, closing
+        self._weights = dict(_WEIGHTS)
+        self._written: tuple[float, Stage | None] = (0.0, None)
+
+    def expect_little_of(self, stage: Stage) -> None:
+        self._weights[stage] = _SKIPPED_WEIGHT
+
+    def stage(self, stage: Stage) -> Progress:
+        """Enters the stage. What it returns raises Stopped once the attempt is no longer wanted."""
+
+        def write(share: float, detail: str | None = None) -> None:
+            if self._closing():
+                raise Stopped
+            if time.monotonic() - self._written[0] >= _WRITE_EVERY_S or stage != self._written[1]:
+                self._written = (time.monotonic(), stage)
+                if not self._records.advance(self._job, stage, share, detail):
+                    raise Stopped
+
+        weights = [*self._weights.values()]
+        index = [*self._weights].index(stage)
+        progress = part_of(write, sum(weights[:index]) / sum(weights), sum(weights[: index + 1]) / sum(weights))
+        progress(0)
+        return progress
+
+    @contextmanager
+    def logged(self, name: str) -> Iterator[Entry]:
+        entry = Entry(datetime.now(UTC))
+        try:
+            yield entry
+        except Exception as error:
+            entry.outcome, entry.detail = "failed", str(error)
+            self.log(name, entry, datetime.now(UTC))
+            raise
+        self.log(name, entry, datetime.now(UTC))
+
+    def log(self, name: str, entry: Entry, finished_at: datetime) -> None:
+        self._records.log(
+            self._job.id, Step(attempt=self._job.attempt, name=name, finished_at=finished_at, **vars(entry))
+        )

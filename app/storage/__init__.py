@@ -1,0 +1,1 @@
+"""The data folder: records and files."""

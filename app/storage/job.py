@@ -1,0 +1,54 @@
+"""A job and its log, as they are stored and as the API shows them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from domain.recording import Options
+from domain.report import Model, Notice, Share
+
+Status = Literal["queued", "running", "succeeded", "partial", "failed", "canceled"]
+Stage = Literal["probe", "frames", "speech", "agents", "done"]
+ACTIVE = ("queued", "running")
+
+
+class Job(Model):
+    id: str
+    name: str
+    status: Status
+    stage: Stage
+    progress: Share
+    detail: str | None = Field(description="What is going on within the stage, such as a model's download.")
+    missing: list[str] = Field(description="Why the status is `partial`: `media`, or the stages and agents at fault.")
+    error: Notice | None
+    attempt: int = Field(description="1, and one more for each retry.")
+    options: Options
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class JobRecord(Job):
+    number: int
+    owner: str | None
+    media_type: str | None
+    """None for captions alone."""
+
+    @property
+    def run_id(self) -> str:
+        return run_id(self.id, self.attempt)
+
+
+def run_id(job_id: str, attempt: int) -> str:
+    """Names an attempt's workflow and its graph thread."""
+    return f"{job_id}-{attempt}"
+
+
+class Step(Model):
+    attempt: int
+    name: str
+    outcome: Literal["succeeded", "degraded", "failed", "reused"]
+    detail: str
+    started_at: datetime
+    finished_at: datetime

@@ -1,0 +1,109 @@
+"""Reading and changing job records. Each change of state is one conditional UPDATE, so racing processes are safe."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+
+from app.storage.job import ACTIVE, JobRecord, Stage, Status, Step
+from app.storage.schema import Instant, executors, jobs, steps
+from domain.recording import Options
+from domain.report import Notice
+
+_FRESH: dict[str, Any] = {"status": "queued", "stage": "probe", "progress": 0, "missing": [], "error": None}
+
+
+class Records:
+    def __init__(self, engine: sa.Engine) -> None:
+        self._engine = engine
+
+    def create(self, job_id: str, name: str, media_type: str | None, options: Options, owner: str | None) -> JobRecord:
+        given = {"id": job_id, "name": name, "media_type": media_type, "options": options.model_dump(), "owner": owner}
+        insert = jobs.insert().values(**given, **_FRESH, attempt=1, created_at=datetime.now(UTC))
+        return self._jobs(insert.returning(jobs))[0]
+
+    def find(self, job_id: str) -> JobRecord | None:
+        return next(iter(self._jobs(jobs.select().where(jobs.c.id == job_id))), None)
+
+    def page(self, owner: str | None, below: int | None, limit: int) -> list[JobRecord]:
+        """Newest first. Without an owner, everyone's."""
+        query = jobs.select().order_by(jobs.c.number.desc()).limit(limit)
+        query = query if owner is None else query.where(jobs.c.owner == owner)
+        return self._jobs(query if below is None else query.where(jobs.c.number < below))
+
+    def active(self) -> list[JobRecord]:
+        return self._jobs(jobs.select().where(jobs.c.status.in_(ACTIVE)).order_by(jobs.c.number))
+
+    def count(self, status: Status) -> int:
+        with self._engine.connect() as connection:
+            return connection.execute(sa.select(sa.func.count()).where(jobs.c.status == status)).scalar_one()
+
+    def advance(self, job: JobRecord, stage: Stage, progress: float, detail: str | None) -> bool:
+        """False if this attempt is no longer wanted. Progress never goes back, even when a step is run again."""
+        return self._change(
+            job,
+            status="running",
+            stage=stage,
+            progress=sa.case((jobs.c.progress > progress, jobs.c.progress), else_=progress),
+            detail=detail,
+            started_at=sa.func.coalesce(jobs.c.started_at, sa.literal(datetime.now(UTC), Instant)),
+        )
+
+    def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
+        """False if this attempt had already ended. One that is cut short keeps the stage that it reached."""
+        done = {"stage": "done", "progress": 1} if status in ("succeeded", "partial") else {}
+        cause = error and error.model_dump()
+        now = datetime.now(UTC)
+        return self._change(
+            job, status=status, missing=list(missing), error=cause, detail=None, finished_at=now, **done
+        )
+
+    def requeue(self, job: JobRecord) -> JobRecord | None:
+        """None if another request got there first."""
+        update = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.status == job.status)
+        update = update.values(**_FRESH, attempt=job.attempt + 1, started_at=None, finished_at=None)
+        return next(iter(self._jobs(update.returning(jobs))), None)
+
+    def delete(self, job_id: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(jobs.delete().where(jobs.c.id == job_id))
+
+    def log(self, job_id: str, step: Step) -> None:
+        """A step that is already logged, or whose job is deleted, is left as it is."""
+        with suppress(sa.exc.IntegrityError), self._engine.begin() as connection:
+            connection.execute(steps.insert().values(job_id=job_id, **step.model_dump()))
+
+    def steps(self, job_id: str) -> list[Step]:
+        query = steps.select().where(steps.c.job_id == job_id).order_by(steps.c.attempt, steps.c.started_at)
+        with self._engine.connect() as connection:
+            return [Step.model_validate(dict(row)) for row in connection.execute(query).mappings()]
+
+    def beat(self, executor: str, good_for_s: float) -> None:
+        """On the database's clock, which all executors share. SQLite's counts whole seconds, hence one more."""
+        with self._engine.connect() as connection:
+            now = connection.execute(sa.select(sa.func.now(type_=Instant))).scalar_one()
+        with self._engine.begin() as connection:
+            connection.execute(executors.delete().where((executors.c.id == executor) | (executors.c.alive_until < now)))
+            connection.execute(
+                executors.insert().values(id=executor, alive_until=now + timedelta(seconds=good_for_s + 1))
+            )
+
+    def sign_off(self, executor: str) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(executors.delete().where(executors.c.id == executor))
+
+    def live_executors(self) -> set[str]:
+        """As of the last beat, which clears out the others."""
+        with self._engine.connect() as connection:
+            return set(connection.execute(sa.select(executors.c.id)).scalars())
+
+    def _change(self, job: JobRecord, **values: Any) -> bool:
+        update = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.status.in_(ACTIVE))
+        with self._engine.begin() as connection:
+            return connection.execute(update.values(**values)).rowcount == 1
+
+    def _jobs(self, statement: sa.Executable) -> list[JobRecord]:
+        with self._engine.begin() as connection:
+            return [JobRecord.model_validate(dict(row)) for row in connection.execute(statement).mappings()]
