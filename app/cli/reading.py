@@ -1,7 +1,6 @@
 """A report as text for the terminal."""
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
 from domain.report import Report
@@ -18,7 +17,10 @@ def print_report(report: Report) -> None:
 
     def say(text: str, style: str = "", indent: int = 0) -> None:
         # As Text, nothing from the recording is read as markup.
-        console.print(Padding(Text(one_line(text), style), (0, 0, 0, indent), expand=False))
+        hanging = 2 if text.startswith("- ") else 0
+        for number, line in enumerate(Text(one_line(text), style).wrap(console, console.width - indent - hanging)):
+            line.rstrip()
+            console.print(Text(" " * (indent + hanging * bool(number))) + line)
 
     video = report.video
     say(video.name, "bold")

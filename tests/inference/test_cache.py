@@ -1,0 +1,37 @@
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from domain.errors import Outage
+from domain.protocols import unwatched
+from inference.cache import ModelCache, Recipe
+from inference.embeddings import MINILM, EmbedderLoader
+
+RECIPE = Recipe("maker/model", ["weights"], "copy", lambda source, target: shutil.copy(source / "weights", target))
+
+
+def test_a_download_shows_progress_and_happens_once(tmp_path, hub):
+    hub.files["weights"], hub.pause_s = bytes(32_000_000), 0.05
+    cache, said = ModelCache(tmp_path, hub.address), []
+    with ThreadPoolExecutor() as pool:
+        (folder,) = set(pool.map(lambda _: cache.get(RECIPE, lambda share, detail=None: said.append(detail)), "ab"))
+    assert (folder / "weights").read_bytes() == hub.files["weights"]
+    assert len({detail for detail in said if detail.endswith(" of 32 MB")}) > 2
+    assert said.count("Preparing maker/model") == 1
+    hub.requests.clear()
+    assert (cache.get(RECIPE, unwatched), hub.requests) == (folder, [])
+
+
+def test_a_failed_download_is_tried_again(tmp_path, hub):
+    cache = ModelCache(tmp_path, hub.address)
+    with pytest.raises(Outage, match="showtell models download"):
+        cache.get(RECIPE, unwatched)
+    hub.files["weights"] = b"now"
+    assert (cache.get(RECIPE, unwatched) / "weights").read_bytes() == b"now"
+
+
+def test_a_damaged_model_names_its_folder(tmp_path, hub):
+    hub.files = dict.fromkeys(MINILM.files, b"not a model")
+    with pytest.raises(Outage, match=f"{tmp_path}.*Delete that folder"):
+        EmbedderLoader(ModelCache(tmp_path, hub.address))(unwatched)

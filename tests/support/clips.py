@@ -1,0 +1,141 @@
+"""Small real recordings, made with PyAV from drawn slides and the sample's speech."""
+
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+SAMPLE = Path(__file__).parents[2] / "app/samples/pork-slow.mp4"
+RATE = 16000
+
+
+class Utterance(NamedTuple):
+    start: float
+    end: float
+    word: str
+    """One that any Whisper model gets right."""
+
+
+RUB = Utterance(23.2, 27.4, "sugar")
+FIRE = Utterance(51.3, 59.8, "temperature")
+GLAZE = Utterance(67.5, 73.6, "honey")
+SLICE = Utterance(89.6, 96.6, "sandwich")
+
+
+@cache
+def sample_sound():
+    with av.open(str(SAMPLE)) as container:
+        resampler = av.AudioResampler("flt", "mono", RATE)
+        return np.concatenate(
+            [part.to_ndarray()[0] for frame in container.decode(audio=0) for part in resampler.resample(frame)]
+        )
+
+
+def soundtrack(duration, placed):
+    """Silence, with an utterance at each time in `placed`."""
+    sound = np.zeros(round(duration * RATE), np.float32)
+    for time, utterance in placed.items():
+        part = sample_sound()[round(utterance.start * RATE) : round(utterance.end * RATE)]
+        sound[round(time * RATE) :][: len(part)] = part
+    return sound
+
+
+def canvas(size=(640, 360), paper="white"):
+    picture = Image.new("RGB", size, paper)
+    return picture, ImageDraw.Draw(picture)
+
+
+def write(pen, at, text, size=22, ink="#222", **style):
+    pen.text(at, text, ink, ImageFont.load_default(size), **style)
+
+
+@cache
+def slide(title, *lines, size=(640, 360)):
+    picture, pen = canvas(size)
+    write(pen, (40, 24), title, 34, "#134f8c")
+    for row, line in enumerate(lines):
+        write(pen, (40, 100 + 44 * row), line)
+    return picture
+
+
+def showing(schedule):
+    """A picture for each time, from one for each time at which it changes."""
+    return lambda time: schedule[max(start for start in schedule if start <= time + 1e-6)]
+
+
+def write_clip(
+    path,
+    duration,
+    picture=None,
+    *tracks,
+    fps=5,
+    times=None,
+    codec="libx264",
+    pixels="yuv420p",
+    keyframes=10,
+    sound_codec="aac",
+    sound_times=lambda time: time,
+    start=0,
+    rotation=0,
+    form=None,
+    options=None,
+):
+    """A track is mono samples, or has a row for each channel. `sound_times` moves a block of sound, or drops it."""
+    with av.open(str(path), "w", format=form, options=options or {}) as container:
+        video = picture and container.add_stream(codec, Fraction(fps), options=_QUICK.get(codec, {}))
+        if video:
+            (video.width, video.height), video.pix_fmt = picture(0).size, pixels
+            video.gop_size, video.codec_context.time_base = keyframes, Fraction(1, 1000)
+            if rotation:
+                video.set_display_rotation(rotation)
+        tracks = [np.atleast_2d(track) for track in tracks]
+        sounds = [container.add_stream(sound_codec, RATE, layout=("mono", "stereo")[len(t) - 1]) for t in tracks]
+        made = []
+        if video:
+            for time in times or np.arange(0, duration, 1 / fps):
+                frame = av.VideoFrame.from_image(picture(time))
+                frame.pts, frame.time_base = round((start + time) * 1000), Fraction(1, 1000)
+                made += video.encode(frame)
+            made += video.encode(None)
+            for packet in made:
+                packet.duration = round(1 / fps / packet.time_base)
+        for stream, track in zip(sounds, tracks, strict=True):
+            made += _encoded(stream, track, lambda time: None if (at := sound_times(time)) is None else start + at)
+        container.mux(sorted(made, key=lambda packet: packet.dts * packet.time_base))
+    return Path(path)
+
+
+_QUICK = {
+    "libx264": {"preset": "veryfast"},
+    "libx265": {"preset": "ultrafast", "x265-params": "log-level=none"},
+    "libvpx": {"deadline": "realtime", "b": "500k"},
+    "libsvtav1": {"preset": "12"},
+}
+
+
+def _encoded(stream, track, moved):
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(track), "fltp", stream.layout.name)
+    frame.sample_rate, frame.pts = RATE, 0
+    blocks = av.AudioResampler("fltp", stream.layout.name, RATE, frame_size=1024)
+    for block in [*blocks.resample(frame), *blocks.resample(None), None]:
+        for packet in stream.encode(block):
+            if (time := moved(float(packet.pts * packet.time_base))) is not None:
+                packet.pts = packet.dts = round(time / packet.time_base)
+                yield packet
+
+
+def write_talk(path, sound=True, picture=True):
+    """Two slides in 15 s. The second says 225 degrees where the speaker says 250."""
+    slides = {0: slide("The rub", "Brown sugar: 2 tbsp"), 5: slide("Fire and smoke", "Grill temperature: 225 °F")}
+    tracks = [soundtrack(15, {0.4: RUB, 5.6: FIRE})] if sound else []
+    return write_clip(path, 15, showing(slides) if picture else None, *tracks)
+
+
+def write_long_talk(path):
+    """Ten utterances, so far apart that each fills a window of its own: more than one saved piece."""
+    sound = soundtrack(220, {2 + 22 * number: (RUB, GLAZE)[number % 2] for number in range(10)})
+    return write_clip(path, 220, showing({0: slide("The rub"), 100: slide("The glaze")}), sound, fps=1)

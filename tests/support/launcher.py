@@ -1,0 +1,27 @@
+"""`serve` with the real agents, each behind switches that a test works through files: launcher.py PORT FOLDER."""
+
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+
+def switched(agent, folder):
+    def run(*arguments):
+        with (folder / "calls").open("a") as calls:
+            print(agent.name, file=calls)
+        while (folder / f"hold-{agent.name}").exists():
+            time.sleep(0.02)
+        if (folder / f"fail-{agent.name}").exists():
+            raise RuntimeError("a planted fault")
+        return agent.run(*arguments)
+
+    return replace(agent, run=run)
+
+
+if __name__ == "__main__":
+    from app.api.server import serve
+    from app.settings import Settings
+    from graph.wiring import AGENTS
+
+    serve(Settings(), "127.0.0.1", int(sys.argv[1]), [switched(agent, Path(sys.argv[2])) for agent in AGENTS])
