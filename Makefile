@@ -2,7 +2,10 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 
-.PHONY: run install test lint constraints
+DATA ?= ../shared
+PEERS := build/peers
+
+.PHONY: run install test lint constraints bench-quality bench-speed
 
 run: install
 	$(BIN)/showtell serve --port $(PORT)
@@ -18,6 +21,14 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench-quality bench-speed: bench-%: install $(PEERS)/installed
+	$(PEERS)/bin/python -m benchmarks.$* $(DATA) $(ONLY)
+
+$(PEERS)/installed: benchmarks/requirements.txt
+	$(PYTHON) -m venv $(PEERS)
+	$(PEERS)/bin/pip install -r $<
+	touch $@
 
 # Pins what is installed in .venv. Run it after an upgrade has passed the tests.
 constraints:

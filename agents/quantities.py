@@ -59,7 +59,7 @@ def _plus_half(found: re.Match[str]) -> str:
 
 
 @cache
-def _registry() -> Any:
+def unit_registry() -> Any:
     import pint
 
     return pint.UnitRegistry()
@@ -73,8 +73,8 @@ def _unit(word: str) -> tuple[str, float, bool]:
         return "degree", 1, True
     if word and word.lower() not in _NOT_UNITS:
         for spelling in (word, word.lower()):
-            for prefix, name, _ in _registry().parse_unit_name(spelling):
-                one = _registry().Quantity(1.0, prefix + name) if "degree" not in name else None
+            for prefix, name, _ in unit_registry().parse_unit_name(spelling):
+                one = unit_registry().Quantity(1.0, prefix + name) if "degree" not in name else None
                 for base in _BASES:
                     if one is not None and one.dimensionality and one.is_compatible_with(base):
                         return base, float(one.to(base).magnitude), True

@@ -4,7 +4,7 @@ from domain.report import Frame, Model, Notice, Seconds, Segment, Span, Timed, U
 
 
 class ScreenText(Timed):
-    """Text that was on screen but is in no frame, such as burnt-in captions."""
+    """Text that was on screen but is in no frame, such as burnt-in captions and footers."""
 
     text: str
 
@@ -13,6 +13,8 @@ class StageOutput(Model):
     coverage: list[Span] = []
     warnings: list[Notice] = []
     usage: Usage = Usage(seconds=0, method="none")
+    made_with: str = ""
+    """Stands for the code, models and options, so that a job on the same file can tell whether to reuse this."""
 
 
 class Seen(StageOutput):

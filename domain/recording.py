@@ -11,11 +11,10 @@ from domain.report import Model, Notice, Seconds, Usage
 from domain.text import one_line
 
 LONGEST_S = 12 * 3600
-CAPTION_SUFFIXES = (".vtt", ".srt")
 
 
 def is_captions(name: str) -> bool:
-    return name.lower().endswith(CAPTION_SUFFIXES)
+    return name.lower().endswith((".vtt", ".srt"))
 
 
 def too_long() -> TooLarge:

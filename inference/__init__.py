@@ -1,5 +1,5 @@
 """The model cache and the embedding models."""
 
-from inference.runtime import silence_telemetry
+from inference.runtime import configure_libraries
 
-silence_telemetry()
+configure_libraries()

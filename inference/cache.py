@@ -31,6 +31,9 @@ class ModelCache:
     folder: Path
     hub: str | None = None
 
+    def has(self, recipe: Recipe) -> bool:
+        return (self.folder / _folder_name(recipe)).is_dir()
+
     def get(self, recipe: Recipe, progress: Progress) -> Path:
         """The prepared model's folder. It appears by rename, so one that exists is whole."""
         try:

@@ -5,20 +5,23 @@ import shutil
 import threading
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from domain.protocols import Progress
+from domain.errors import Outage
+from domain.protocols import Progress, unwatched
 from inference.cache import ModelCache, Recipe, damaged_model
-from inference.runtime import cores
+from inference.runtime import open_session
 
 Vectors = NDArray[np.float32]
 
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 _MOST_TOKENS = 128  # A sentence or screen line is far shorter; this bounds the cost of one that is not.
-_BATCH = 32
+_BATCH = 16
+_REMEMBERED = 30_000
 _WORD_BUCKETS = 1024
 
 
@@ -38,18 +41,23 @@ class SentenceEmbedder:
     name = "all-MiniLM-L6-v2"
 
     def __init__(self, folder: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._tokenizer.enable_padding()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cores()
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self._session = open_session(folder / "model.onnx")
+        self._known: dict[str, Vectors] = {}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
+        """Recent texts are remembered, since each agent asks for the same sentences."""
+        known = self._known if len(self._known) < _REMEMBERED else {}
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        known.update(zip(new, self._embed(new), strict=True))
+        self._known = known
+        return np.stack([known[text] for text in texts]) if texts else self._embed([])
+
+    def _embed(self, texts: Sequence[str]) -> Vectors:
         vectors = np.zeros((len(texts), self._session.get_outputs()[0].shape[-1]), np.float32)
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # Like lengths need little padding.
         for first in range(0, len(order), _BATCH):
@@ -81,6 +89,11 @@ class EmbedderLoader:
         self._cache = cache
         self._lock = threading.Lock()
         self._loaded: SentenceEmbedder | None = None
+
+    def if_cached(self) -> None:
+        if self._cache.has(MINILM):
+            with suppress(Outage):
+                self(unwatched)
 
     def __call__(self, progress: Progress) -> SentenceEmbedder:
         with self._lock:

@@ -1,5 +1,5 @@
 """From sound or captions to a transcript."""
 
-from inference.runtime import silence_telemetry
+from inference.runtime import configure_libraries
 
-silence_telemetry()
+configure_libraries()

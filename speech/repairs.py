@@ -1,4 +1,4 @@
-"""Whisper's known ways of going wrong: it repeats itself, or passes over part of a window."""
+"""Whisper's known ways of going wrong: it repeats itself, passes over speech, and times words into pauses."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,7 @@ from speech.voice import STEP_S
 _LONGEST_PHRASE = 30
 _LOOP_REPEATS, _LOOP_WORDS = 3, 8  # People say "no, no, no", but not a longer run of repeats.
 _SLOWEST_WORD_S = 1.2  # The aligner stretches words over speech that has no text; no more than this is believed.
+_SHORTEST_WORD_S = 0.1
 _NOTICEABLE_S = 2.0
 
 
@@ -34,6 +35,13 @@ def without_loops(words: Sequence[Word]) -> list[Word]:
         kept += words[index : index + size]
         index += run
     return kept
+
+
+def tightened(word: Word, voice: Samples) -> Word:
+    """Without the silence that the aligner counts as part of a word after a pause."""
+    first = int(word.start / STEP_S)
+    silent = np.flatnonzero(voice[first : int((word.end - _SHORTEST_WORD_S) / STEP_S)] < 0.5)
+    return word._replace(start=max((first + int(silent[-1])) * STEP_S, word.start)) if silent.size else word
 
 
 def unheard(window: Window, words: Sequence[Word], voice: Samples) -> bool:

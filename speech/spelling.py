@@ -1,13 +1,12 @@
 """Spelling jargon as the screen or the user spells it.
 
 The transcript is always made without hints. Where some of its words sound like a term, Whisper listens again with
-that term as a hint, and the words are respelled only if it then hears the term in their place. A term can thus
+that term as a hint, and the words are respelled only if it then finds the term the likelier. A term can thus
 replace words that sound like it, but can never be added, and no number can change.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -18,11 +17,18 @@ from rapidfuzz import fuzz, process
 from domain.text import UNSPACED, digits, squash, with_digits
 from speech.sentences import Word, joined
 
-_TOKEN = re.compile(rf"[^\W{UNSPACED}]+")
+_TOKEN = re.compile(rf"[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]{{3,}})?")  # As in za'atar, but not in Ada's.
 _MOST_WORDS = 4  # That one term can be heard as: "P G back rest".
 _SOUNDS_ALIKE = 62  # Of 100. Lower finds worse mishearings, and costs more second listens.
-_MOST_HINTS = 12
+_IF_SURE = 20  # So much more is asked where Whisper had no doubt.
+_CLOSE_SECOND = 8  # A run with a word more or fewer is tried too if it is at most so much less alike.
+_EVEN_ODDS_LETTERS = 5
+_MOST_TRIALS = 24  # In one window.
+_FOLLOWING_WORDS = 2  # Scored too: they fit badly if the term swallowed a word, or left part of itself behind.
 _EVERYDAY = 1e-5  # The frequency from which a word is more likely right than a rare spelling of it in lower case.
+
+Listen = Callable[[str, Sequence[str]], list[float]]
+"""From a hint and some texts to the log-probability of each."""
 
 
 class Respelling(NamedTuple):
@@ -46,8 +52,10 @@ def screen_terms(texts: Iterable[str], language: str) -> list[str]:
     terms: dict[str, str] = {}
     for text in texts:
         for token in _TOKEN.findall(text):
-            camel_case = re.search("[a-z][A-Z]", token)
-            if 3 <= len(token) <= 30 and token.isalpha() and (camel_case or token.casefold() not in common):
+            frequency = common.get(token.casefold(), 0)
+            acronym = token.isupper() and frequency < _EVERYDAY
+            uncommon = not frequency or acronym or re.search("[a-z][A-Z]", token)
+            if 3 <= len(token) <= 30 and uncommon and not re.search(r"[\d_]", token):
                 terms.setdefault(token.casefold(), token)
     return list(terms.values())
 
@@ -65,30 +73,46 @@ def candidates(words: Sequence[Word], terms: Sequence[str], language: str) -> li
         Respelling(float(likeness[run, term]), runs[run][0], runs[run][1], terms[term])
         for run, term in zip(*(likeness >= _SOUNDS_ALIKE).nonzero(), strict=True)
     ]
-    return sorted((c for c in found if _allowed(words[c.first : c.last], c.term, language)), reverse=True)
+    kept: list[Respelling] = []
+    for c in sorted(found, reverse=True):
+        heard = words[c.first : c.last]
+        sureness = min(word.probability or 0 for word in heard) ** 2
+        rivals = (o for o in kept if o.term == c.term and o.first < c.last and c.first < o.last)
+        needed = max([_SOUNDS_ALIKE + _IF_SURE * sureness, *(rival.likeness - _CLOSE_SECOND for rival in rivals)])
+        if c.likeness >= needed and _allowed(heard, c.term, language):
+            kept.append(c)
+    return kept
 
 
-def hints(found: Sequence[Respelling]) -> list[str]:
-    """The terms that a second listen must confirm. Words that already have a term's letters need none."""
-    settled = {index for c in found if c.likeness == 100 for index in range(c.first, c.last)}
-    unsure = (c.term for c in found if settled.isdisjoint(range(c.first, c.last)))
-    return list(dict.fromkeys(unsure))[:_MOST_HINTS]
-
-
-def respell(words: Sequence[Word], found: Sequence[Respelling], second_hearing: str) -> list[Word]:
-    heard_again = _places(words, second_hearing, {c.term for c in found})
-    taken: set[int] = set()
-    chosen = []
-    for c in found:
-        place = next((p for p in heard_again if p.term == c.term and p.first <= c.first and c.last <= p.last), None)
-        if (place or c.likeness == 100) and taken.isdisjoint(range(c.first, c.last)):
-            heard_again = [other for other in heard_again if other is not place]
-            taken.update(range(c.first, c.last))
-            chosen.append(c)
+def respell(words: Sequence[Word], found: Sequence[Respelling], listen: Listen) -> list[Word]:
+    """Words that already have a term's letters need no second listen."""
+    chosen = _apart(c for c in found if c.likeness == 100)
+    settled = {index for c in chosen for index in range(c.first, c.last)}
+    if doubtful := [c for c in found if settled.isdisjoint(range(c.first, c.last))][:_MOST_TRIALS]:
+        texts = [joined(words[: max(c.last for c in doubtful) + _FOLLOWING_WORDS])]
+        for c in doubtful:
+            before, heard, after = words[: c.first], words[c.first : c.last], words[c.last :][:_FOLLOWING_WORDS]
+            texts += [joined([*before, *heard, *after]), joined([*before, _as_term(heard, c.term), *after])]
+        _, *scores = listen(", ".join(dict.fromkeys(c.term for c in doubtful)) + ".", texts)
+        gains = [as_term - as_heard for as_heard, as_term in zip(scores[::2], scores[1::2], strict=True)]
+        chosen += _apart(c for gain, c in sorted(zip(gains, doubtful, strict=True), reverse=True) if gain > _needed(c))
     result = list(words)
     for c in sorted(chosen, key=lambda c: -c.first):
         result[c.first : c.last] = [_as_term(words[c.first : c.last], c.term)]
     return result
+
+
+def _needed(c: Respelling) -> float:
+    """The log-odds by which Whisper must prefer the term. Much sounds like a short one; a long one costs tokens."""
+    return max((_EVEN_ODDS_LETTERS - len(c.term)) / 2, -1)
+
+
+def _apart(best_first: Iterable[Respelling]) -> list[Respelling]:
+    chosen: list[Respelling] = []
+    for c in best_first:
+        if not any(c.first < other.last and other.first < c.last for other in chosen):
+            chosen.append(c)
+    return chosen
 
 
 def _runs(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
@@ -113,23 +137,8 @@ def _allowed(words: Sequence[Word], term: str, language: str) -> bool:
     if squash(text).removeprefix(squash(term)) in ("s", "es") or squash(term).removeprefix(squash(text)) in ("s", "es"):
         return False  # A plural or possessive is as likely right as the form on screen.
     everyday = len(words) == 1 and _frequencies(language).get(squash(text), 0) >= _EVERYDAY
-    return not (everyday and term.islower())  # Such a term is mostly a typing or reading error.
-
-
-def _places(words: Sequence[Word], second_hearing: str, terms: set[str]) -> list[Respelling]:
-    """For each term in the second hearing, the words of the first that stand in its place."""
-    again = [Word(0, 0, text) for text in re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", second_hearing)]
-    ours, theirs = ([squash(word.text) for word in side] for side in (words, again))
-    facing: dict[int, tuple[int, int]] = {}
-    for kind, first, last, low, high in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        for index in range(low, high):
-            facing[index] = (first + index - low, first + index - low + 1) if kind == "equal" else (first, last)
-    wanted = {squash(term): term for term in terms}
-    return [
-        Respelling(100, facing[first][0], facing[last - 1][1], term)
-        for first, last in _runs(again)
-        if (term := wanted.get(squash(joined(again[first:last]))))
-    ]
+    # A term in lower case is then mostly a typing or reading error, and a longer one another form of the same word.
+    return not (everyday and (term.islower() or squash(term).startswith(squash(text))))
 
 
 def _as_term(words: Sequence[Word], term: str) -> Word:

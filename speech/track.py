@@ -39,5 +39,7 @@ class Plan(Model):
     track: Track
     language: str | None = None
     pieces: list[list[Window]] = []
+    method: str = "none"
+    warnings: list[Notice] = []
     seconds: float = 0
     """What making the plan took."""

@@ -1,9 +1,10 @@
 """From a recording to timed words, in pieces that can be saved one by one."""
 
-import zlib
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from domain.spans import Timeline
 from speech import spelling
 from speech.choice import chosen_sound, chosen_voice
 from speech.engine import Engine
-from speech.repairs import unheard, without_loops
+from speech.repairs import tightened, unheard, without_loops
 from speech.sentences import Word
 from speech.sound import Samples, Sound
 from speech.track import Plan, Track, Window
@@ -25,6 +26,7 @@ from speech.voice import halves, read_window
 
 _LANGUAGE_PLACES = 5
 _WINDOWS_IN_PIECE = 8  # About four minutes of speech: one batch for the decoder, and the most that a crash loses.
+_MOST_AHEAD = 24  # Windows. Each holds 3 MB with the base model.
 _SURE, _RULED_OUT = 0.9, 0.02  # A window leaves the recording's language only on such probabilities.
 _TERMS_REACH_S = 45.0  # Speakers run ahead of their slides, and refer back to them.
 _SHORTEST_TO_HALVE_S = 6.0
@@ -33,7 +35,7 @@ _SHORTEST_TO_HALVE_S = 6.0
 class Transcriber:
     def __init__(self, engine: Engine[Any]) -> None:
         self._engine = engine
-        self._sampled: dict[int, Any] = {}  # Clips encoded to judge the language, kept to be transcribed.
+        self._sampled: dict[bytes, Any] = {}  # Clips that were encoded before their turn, by their sound's hash.
 
     def plan(self, track: Track, sound: Sound, language: str | None, progress: Progress) -> Plan:
         self._sampled.clear()
@@ -41,16 +43,29 @@ class Transcriber:
         pieces = [windows[first : first + _WINDOWS_IN_PIECE] for first in range(0, len(windows), _WINDOWS_IN_PIECE)]
         return Plan(track=track, pieces=pieces, language=language or self._judge_language(windows, sound, progress))
 
+    def encode_ahead(self, plan: Plan, sound: Sound, while_: Callable[[], bool]) -> None:
+        """The part of the work that needs nothing from the screen."""
+        for window in takewhile(lambda _: while_(), plan.track.windows[:_MOST_AHEAD]):
+            self._encoded(window, sound)
+
+    def _encoded(self, window: Window, sound: Sound, keep: bool = True) -> Any:
+        samples = read_window(window, sound)
+        key = hashlib.sha1(samples.tobytes()).digest()
+        if key not in self._sampled:
+            self._sampled[key] = self._engine.encode(samples)
+        return self._sampled[key] if keep else self._sampled.pop(key)
+
     def transcribe(
         self, plan: Plan, piece: int, folder: Path, seen: Seen, options: Options, progress: Progress
     ) -> list[Word]:
         sound, voice, windows = chosen_sound(folder), chosen_voice(folder), plan.pieces[piece]
         by_language: dict[str, list[tuple[Window, Any]]] = defaultdict(list)
-        for done, window in enumerate(windows, 1):
-            samples = read_window(window, sound)
-            clip = self._sampled.pop(zlib.crc32(samples.tobytes()), None) or self._engine.encode(samples)
-            by_language[self._language_of(clip, plan.language or "en", options)].append((window, clip))
-            progress(0.5 * done / len(windows))
+        clips = []
+        for window in windows:
+            clips.append(self._encoded(window, sound, keep=False))
+            progress(0.5 * len(clips) / len(windows))
+        for window, clip, shares in zip(windows, clips, self._engine.languages(clips), strict=True):
+            by_language[_language_of(shares, plan.language or "en", options)].append((window, clip))
         shown = [*seen.overlays, *(ScreenText(start=f.start, end=f.end, text=f.text) for f in seen.frames)]
         screen = Timeline(sorted(shown, key=lambda item: item.start))
 
@@ -64,7 +79,7 @@ class Transcriber:
         for language, batch in by_language.items():
             listening = _Listening(self._engine, sound, voice, language, terms)
             words += listening.hear(batch, part_of(progress, 0.5, 1))
-        return _in_order(words)
+        return _in_order([tightened(word, voice) for word in words])
 
     def _judge_language(self, windows: Sequence[Window], sound: Sound, progress: Progress) -> str:
         """Places spread evenly over the speech vote, each by its length. A clear majority ends the vote early."""
@@ -73,21 +88,20 @@ class Transcriber:
         voters = [windows[index] for index in dict.fromkeys(places.tolist())]
         votes: Counter[str] = Counter()
         for done, window in enumerate(voters, 1):
-            samples = read_window(window, sound)
-            clip = self._sampled[zlib.crc32(samples.tobytes())] = self._engine.encode(samples)
-            votes.update({code: round(p * window.length * 1000) for code, p in self._engine.languages(clip).items()})
+            (shares,) = self._engine.languages([self._encoded(window, sound)])
+            votes.update({code: round(share * window.length * 1000) for code, share in shares.items()})
             progress(done / _LANGUAGE_PLACES)
             if votes.most_common(1)[0][1] / 1000 > sum(voter.length for voter in voters) / 2 and done >= 3:
                 break
         return votes.most_common(1)[0][0]
 
-    def _language_of(self, clip: Any, usual: str, options: Options) -> str:
-        shares = self._engine.languages(clip)
-        if usual not in shares:
-            raise BadInput("unknown_language", f"The configured Whisper model does not know the language {usual!r}.")
-        likeliest = max(shares, key=shares.__getitem__)
-        other = options.language is None and shares[likeliest] > _SURE and shares[usual] < _RULED_OUT
-        return likeliest if other else usual
+
+def _language_of(shares: dict[str, float], usual: str, options: Options) -> str:
+    if usual not in shares:
+        raise BadInput("unknown_language", f"The configured Whisper model does not know the language {usual!r}.")
+    likeliest = max(shares, key=shares.__getitem__)
+    other = options.language is None and shares[likeliest] > _SURE and shares[usual] < _RULED_OUT
+    return likeliest if other else usual
 
 
 class _Listening:
@@ -127,9 +141,7 @@ class _Listening:
         result = []
         for window, clip, words in heard:
             found = spelling.candidates(words, self._terms(window, self._language), self._language)
-            hints = spelling.hints(found)
-            second_hearing = self._engine.texts([clip], self._language, ", ".join(hints) + ".")[0] if hints else ""
-            result += spelling.respell(words, found, second_hearing)
+            result += spelling.respell(words, found, partial(self._engine.likelihoods, clip, self._language))
         return result
 
 

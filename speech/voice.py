@@ -16,7 +16,7 @@ WINDOW_S = 29.5
 _BLOCK_STEPS = 4096
 _ONSET, _RELEASE = 0.5, 0.25  # Speech reaches the first probability, and lasts while it is above the second.
 _SHORTEST_S = 0.15
-_FULL_S = 22.0  # From here on a window may end, at its best pause. Fuller is faster; a real pause is more accurate.
+_FULL_S = 24.0  # From here on a window may end, at its best pause. Fuller is faster; a real pause is more accurate.
 _APART_S = 15.0  # Speech on either side of such a silence is unrelated, and may be in another language.
 _QUIET_PEAK = 0.25
 

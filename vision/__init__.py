@@ -1,5 +1,5 @@
 """From the picture to key frames and their text."""
 
-from inference.runtime import silence_telemetry
+from inference.runtime import configure_libraries
 
-silence_telemetry()
+configure_libraries()

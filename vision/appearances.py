@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from domain.text import squash
-from vision.comparing import Look, Relation, relate
+from vision.commands import prompt_in
+from vision.comparing import Look, Relation, relate, surest
 from vision.lines import Line
 from vision.views import View
 
@@ -43,7 +44,11 @@ def join(views: Sequence[View]) -> Iterator[Appearance]:
             yield current
             current, look = Appearance(view.start, view.end, view, view.lines), later
         elif relation is Relation.FULLER:
-            shown = [n for n in view.lines if not any(n.meets(h) and h.width > n.width for h in hidden)]
+            shown = [
+                surest(n, current.lines)
+                for n in view.lines
+                if not any(n.meets(h) and h.width > n.width for h in hidden)
+            ]
             whole = [h for h in hidden if not any(h.meets(n) for n in shown)]
             current.end, current.lines = view.end, [*shown, *whole]
             if _ink(view.lines) >= _ink(current.best.lines) or not hidden:
@@ -109,5 +114,7 @@ def mark_repeats(appearances: Sequence[Appearance]) -> None:
 
 def _shows_all(original: Look, look: Look) -> bool:
     relation, _ = relate(look, look.view.lines, original)
-    pictorial = {original.view.kind, look.view.kind} <= {"person", "scene"}
-    return relation is (Relation.POORER if pictorial else Relation.FULLER)
+    if {original.view.kind, look.view.kind} <= {"person", "scene"}:
+        return relation is not Relation.OTHER
+    typed, before = ({squash(n.text) for n in one.view.lines if prompt_in(n.text)} for one in (look, original))
+    return relation is Relation.FULLER and typed <= before

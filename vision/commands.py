@@ -18,6 +18,7 @@ _PROMPT = re.compile(
     )\s*""",
     re.VERBOSE,
 )
+_LS = re.compile(r"^[I1]s\b")  # Many faces draw l, I and 1 alike.
 
 
 def prompt_in(text: str) -> re.Match[str] | None:
@@ -42,7 +43,7 @@ def _typed(view: View) -> Iterator[tuple[Line, str, bool]]:
     for line in lines:
         if prompt := prompt_in(line.text):
             below = any(0 < other.middle - line.middle < 2.5 * line.height for other in lines)
-            yield line, line.text[prompt.end() :], not below
+            yield line, _LS.sub("ls", line.text[prompt.end() :]).rstrip(" _|█▌"), not below
 
 
 def _typed_on(

@@ -17,7 +17,7 @@ from vision.pictures import Image, Mask
 from vision.views import View
 
 _MISREAD = 88  # Two readings of one line are at least this alike, of 100.
-_DRAWING = 0.004  # Of the picture. Less ink than this outside the text is a pointer or a bullet.
+_DRAWING = 0.003  # Of the picture. Less ink than this outside the text is a pointer or a bullet.
 _OTHER_SCENE = 0.3  # Of a coarse picture's cells.
 
 
@@ -41,6 +41,10 @@ class Look:
     @cached_property
     def grey(self) -> Image:
         return to_grey(self.picture)
+
+    @property
+    def is_blank(self) -> bool:
+        return bool((ink(self.grey) & ~_covered(self.view.overlays, self.grey.shape)).mean() < 4 * _DRAWING)
 
     @cached_property
     def marks(self) -> list[Box]:
@@ -68,19 +72,21 @@ def relate(earlier: Look, lines: Sequence[Line], later: Look) -> tuple[Relation,
     later_grey = cv2.resize(later.grey, earlier.grey.shape[::-1])
     moving = resized(one.moving | other.moving, earlier.grey.shape)
     if {one.kind, other.kind} <= {"person", "scene"}:
-        return Relation.OTHER if _other_scene(earlier, later) else Relation.POORER, []
+        more_text = sum(len(n.text) for n in other.lines) > sum(len(n.text) for n in lines)
+        return Relation.OTHER if _other_scene(earlier, later) else Relation.FULLER if more_text else Relation.POORER, []
     still = ~differing(earlier.grey, np.asarray(later_grey))
     gone = [n for n in lines if not _stands_in(n, other.lines) and not _only_misread(n, one, other.lines, still)]
     new = [n for n in other.lines if not _stands_in(n, lines) and not _only_misread(n, other, lines, still)]
     replaced = [n for n in gone if any(n.meets(fresh) and not _overlap(n, fresh) for fresh in new)]
-    hidden = [n for n in gone if n not in replaced and moving[n.index(moving.shape)].mean() > 0.15]
+    filmed = {one.kind, other.kind}.isdisjoint(("code", "screen"))  # Nobody walks in front of a screencast.
+    hidden = [n for n in gone if filmed and n not in replaced and moving[n.index(moving.shape)].mean() > 0.15]
     ignored = moving | _covered([*lines, *other.lines, *one.overlays, *other.overlays], moving.shape)
     drawn_before, drawn_now = (ink(np.asarray(grey)) & ~still & ~ignored for grey in (earlier.grey, later_grey))
     text_lost = len(gone) > len(hidden)
     drawing_lost, drawing_new = (_amount(drawn) > _DRAWING for drawn in (drawn_before, drawn_now))
     mark_lost = mark_new = False
     if "screen" in (one.kind, other.kind):
-        mark_lost, mark_new = _has_other_mark(earlier, later), _has_other_mark(later, earlier)
+        mark_lost, mark_new = has_other_mark(earlier, later), has_other_mark(later, earlier)
     repainted = (~still & ~ignored).mean() > 0.35
     if replaced or repainted or (lines and len(gone) == len(lines) and text_lost):
         return Relation.OTHER, []
@@ -89,6 +95,14 @@ def relate(earlier: Look, lines: Sequence[Line], later: Look) -> tuple[Relation,
     if new or drawing_new or mark_new or (text_lost and len(gone) > len(lines) / 2):
         return Relation.OTHER, []
     return Relation.POORER, []
+
+
+def surest(line: Line, earlier: Sequence[Line]) -> Line:
+    """The line, or an earlier reading of it if that was better, as when the pointer now lies on it."""
+    alike = (
+        n for n in earlier if n.meets(line) and abs(n.width - line.width) < 0.01 and digits(n.text) == digits(line.text)
+    )
+    return max([line, *(n for n in alike if fuzz.ratio(n.text, line.text) >= _MISREAD)], key=lambda n: n.score)
 
 
 def _key(line: Line) -> str:
@@ -139,7 +153,7 @@ def _amount(drawn: Mask) -> float:
     return float(sum(sizes) / drawn.size)
 
 
-def _has_other_mark(one: Look, other: Look) -> bool:
+def has_other_mark(one: Look, other: Look) -> bool:
     return any(not any(mark.meets(there) for there in other.marks) for mark in one.marks)
 
 

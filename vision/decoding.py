@@ -1,33 +1,46 @@
 """A few pictures for each second, without decoding the stretches in which nothing happens.
 
-A frame can only be decoded from the keyframe before it, but decoding may stop early and go on at the next one. It
-does so once no outsized packet is left in between and the next keyframe shows that nothing was lost. A slide that is
-shown briefly between two keyframes makes an outsized packet, so it is seen.
+A frame can only be decoded from the keyframe before it, but decoding may stop early and go on at the next one. A
+change on screen makes an outsized packet, an event, so a slide shown briefly between two keyframes is seen. But under
+a noisy webcam a pen stroke or a typed letter makes none, so events are relied on only as far as the pictures confirm:
+
+- At first, decoding goes past the last event, and on until the next keyframe shows that nothing is left to lose.
+- Once stretches without events have proved to hold no change, it stops after the last event but one. What the last
+  one brought is in the next keyframe.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import av
-import numpy as np
 
 from domain.media import Packet, open_media, packet_time, packets, picture_stream
 from domain.report import Span
 from inference.runtime import cores
+from vision.events import Event, find_events
+from vision.losses import Change
 from vision.pictures import Sample, Sampler
 
 _SLOT_S = 0.25  # One picture is taken in each. A typed command can scroll away this soon after its last key.
-_SETTLE_S = 1.0  # Decoded after each keyframe and outsized packet: enough to tell a change from ongoing motion.
+_SETTLE_S = 1.0  # Decoded after a keyframe or an event while in doubt: enough to tell a change from ongoing motion.
 _WORTH_SKIPPING = 12  # Packets. Decoding the next keyframe ahead of its turn costs several.
 _MOST_HELD_BYTES, _MOST_HELD_PACKETS = 48_000_000, 3600
 _DENSE_FPS = 20  # From this rate on, the frames that no other refers to can be left out.
+_PROOFS, _PROOFS_AFTER_MISS = 2, 30  # Stretches in a row that must hold no change without an event.
+_LEARNING_S = 8.0  # Until then it is not known where the picture always moves.
+_LONG_GROUP = 48  # Packets. In a shorter one, a page turn too often falls exactly on the keyframe.
 
 
 class Decoder:
-    def __init__(self, path: Path, nothing_lost: Callable[[Sample, Sample], bool]) -> None:
-        self._path, self._nothing_lost = path, nothing_lost
+    def __init__(self, path: Path, compare: Callable[[Sample, Sample], Change]) -> None:
+        self._path, self._compare = path, compare
         self.damaged: list[Span] = []
+        self._held: tuple[av.VideoFrame, float] | None = None
+        self._latest: Sample | None = None
+        self._ahead: Sample | None = None
+        self._floor, self._doubts, self._longest = 0.0, _PROOFS, 0
 
     def samples(self) -> Iterator[Sample]:
         with open_media(self._path) as container, open_media(self._path) as twin:
@@ -38,9 +51,6 @@ class Decoder:
             self._codec.thread_type, self._codec.thread_count = "AUTO", min(cores(), 8)
             self._scout.thread_count = 1
             self._tick = float(stream.time_base or 0)
-            self._held: tuple[av.VideoFrame, float] | None = None
-            self._latest: Sample | None = None
-            self._floor = 0.0
             for group, keyframe in _groups(packets(container, stream)):
                 yield from self._group(group, keyframe)
             yield from self._drain()
@@ -49,17 +59,58 @@ class Decoder:
         times = sorted(map(packet_time, group))
         dense = len(group) > _DENSE_FPS * (times[-1] - times[0]) and all(b - a < 0.15 for a, b in pairwise(times))
         self._codec.skip_frame = "NONREF" if dense and len(group) > 1 else "DEFAULT"
-        ask_at, ahead = _last_outsized(group) + _SETTLE_S, None
+        events = find_events([(packet_time(packet), packet.size) for packet in group])
+        # An encoder that puts a keyframe early does so because the picture changes there.
+        on_time, self._longest = len(group) >= self._longest, max(len(group), self._longest)
+        first, self._ahead = self._ahead, None
+        if keyframe and len(group) > _WORTH_SKIPPING:
+            self._ahead = self._look_ahead(keyframe)
+        ahead, trusted = self._ahead, not self._doubts and len(group) >= _LONG_GROUP
+        if trusted and first and ahead and (events or not on_time or self._confirm(first, ahead, True) is Change.NONE):
+            yield from self._sparsely(group, events, first, ahead, on_time)
+        else:
+            yield from self._warily(group, events, on_time)
+
+    def _warily(self, group: list[Packet], events: list[Event], on_time: bool) -> Iterator[Sample]:
+        ask_at = (events[-1].end if events else packet_time(group[0])) + _SETTLE_S
         for index, packet in enumerate(group):
             yield from self._decode(packet)
-            if keyframe and self._latest and self._latest.time >= ask_at and len(group) - index > _WORTH_SKIPPING:
-                ahead = ahead or self._look_ahead(keyframe)
-                if ahead and self._nothing_lost(self._latest, ahead):
-                    yield from self._drain()
-                    self._codec.flush_buffers()
-                    self._floor = ahead.time  # Frames shown before a keyframe may refer to those just skipped.
+            if self._ahead and self._latest and self._latest.time >= ask_at and len(group) - index > _WORTH_SKIPPING:
+                if self._confirm(self._latest, self._ahead, on_time) in (Change.NONE, Change.ADDED):
+                    yield from self._skip_to(self._ahead)
                     return
-                ask_at = self._latest.time + _SETTLE_S if ahead else np.inf
+                ask_at = self._latest.time + _SETTLE_S
+
+    def _sparsely(
+        self, group: list[Packet], events: list[Event], first: Sample, ahead: Sample, on_time: bool
+    ) -> Iterator[Sample]:
+        last = events[-1] if events and on_time and events[-1].end - events[-1].start < _SLOT_S else None
+        if watched := events[:-1] if last else events:
+            until = watched[-1].end + _SLOT_S
+            count = max(index for index, packet in enumerate(group) if packet_time(packet) <= until) + 1
+            for packet in group[:count]:
+                yield from self._decode(packet)
+            yield from self._skip_to(ahead)
+        else:
+            yield from self._skip_to(ahead)
+            self._latest = first
+            yield first
+        if last and self._latest:
+            yield replace(ahead, time=max(last.start, self._latest.time))
+
+    def _confirm(self, now: Sample, ahead: Sample, on_time: bool) -> Change:
+        """Compares the ends of a stretch without events."""
+        change = self._compare(now, ahead)
+        if change is Change.NONE:
+            self._doubts = max(self._doubts - 1, 0)
+        elif on_time and change is not Change.TOUCHED and now.time > _LEARNING_S:
+            self._doubts = _PROOFS_AFTER_MISS
+        return change
+
+    def _skip_to(self, ahead: Sample) -> Iterator[Sample]:
+        yield from self._drain()
+        self._codec.flush_buffers()
+        self._floor = ahead.time  # Frames shown before a keyframe may refer to those just skipped.
 
     def _look_ahead(self, keyframe: Packet) -> Sample | None:
         try:
@@ -111,16 +162,3 @@ def _groups(stream: Iterator[Packet]) -> Iterator[tuple[list[Packet], Packet | N
         size += packet.size
     if group:
         yield group, None
-
-
-def _last_outsized(group: list[Packet]) -> float:
-    """The time of the last packet that is much larger than is usual here, or else of the keyframe.
-
-    Usual is judged from the largest packet of each half second, since frames of different types take turns.
-    """
-    largest: dict[float, int] = {}
-    for packet in group[1:]:
-        half_second = packet_time(packet) // 0.5
-        largest[half_second] = max(packet.size, largest.get(half_second, 0))
-    limit = 2 * np.percentile([*largest.values()] or [0], 25) + 32
-    return max(packet_time(packet) for packet in group if packet.size > limit or packet is group[0])

@@ -15,10 +15,11 @@ from domain.spans import merge, stamp, subtract
 from vision.appearances import Appearance, join, mark_repeats, thin
 from vision.commands import find_commands, prompt_in
 from vision.decoding import Decoder
-from vision.kinds import kind_of, title_of
+from vision.kinds import in_terminal, kind_of, largest_phrase, title_of
 from vision.lines import Line, as_one, reading_order, rows, without_bullet
 from vision.ocr import Reader
 from vision.overlays import remove_overlays
+from vision.passing import without_passing
 from vision.pictures import Sample
 from vision.shots import ShotFinder
 from vision.tables import extract_tables, table_text
@@ -32,13 +33,15 @@ def see(media: Path, duration: float, folder: Path, route: str, reader: Reader, 
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     views, damaged = _read_views(media, duration, folder, reader, progress)
-    captions = remove_overlays(views)
+    overlays = remove_overlays(views)
     for done, view in enumerate(views):
         view.kind = kind_of(view, view.small_picture())
         progress(0.95 + 0.05 * done / len(views))
-    joined = list(join(views))
+    joined = without_passing(list(join(views)))
     kept = thin(joined, duration)
+    thinned = len(kept) < len(joined)
     mark_repeats(kept)
+    kept = without_passing(kept)
     commands = find_commands(views)
     ids = {item: f"f{number}" for number, item in enumerate(kept, 1)}
     frames = [_frame(item, ids, route, commands) for item in kept]
@@ -48,21 +51,21 @@ def see(media: Path, duration: float, folder: Path, route: str, reader: Reader, 
         view.file.unlink(missing_ok=True)
     sync(folder)
     warnings = []
-    if len(kept) < len(joined):
+    if thinned:
         message = f"The picture changes often: {len(kept)} of {len(joined)} views were kept as frames."
         warnings.append(Notice(code="frames_thinned", message=message))
     if damaged:
         message = f"Part of the picture is damaged and was skipped, first at {stamp(damaged[0][0])}."
         warnings.append(Notice(code="damaged_video", message=message))
     coverage = subtract([(0, duration)], damaged) if views else []
-    return Seen(frames=frames, overlays=captions, coverage=coverage, warnings=warnings)
+    return Seen(frames=frames, overlays=overlays, coverage=coverage, warnings=warnings)
 
 
 def _read_views(
     media: Path, duration: float, folder: Path, reader: Reader, progress: Progress
 ) -> tuple[list[View], list[Span]]:
     finder = ShotFinder()
-    decoder = Decoder(media, finder.nothing_lost)
+    decoder = Decoder(media, finder.compare)
 
     def watched() -> Iterator[Sample]:
         for sample in decoder.samples():
@@ -87,10 +90,11 @@ def _frame(item: Appearance, ids: dict[Appearance, str], route: str, commands: S
     blocks = [Line(box.left, box.top, box.right, box.bottom, table_text(table), 1) for box, table in tables]
     if view.kind == "code":
         ordered = [as_one(row) for row in rows(lines)]
-        at_prompt = any(prompt_in(line.text) for line in ordered)
+        at_prompt = in_terminal(view) or any(prompt_in(line.text) for line in ordered)
         title = ", ".join(command.text for command in typed[:3]) or ("Terminal" if at_prompt else title_of(lines))
     else:
-        ordered, title = reading_order([*lines, *blocks]), title_of(lines)
+        ordered = reading_order([*lines, *blocks])
+        title = (view.kind == "screen" and largest_phrase(lines)) or title_of(lines)
     return Frame(
         id=ids[item],
         start=item.start,
@@ -100,7 +104,7 @@ def _frame(item: Appearance, ids: dict[Appearance, str], route: str, commands: S
         title=title,
         text="\n".join(filter(None, (without_bullet(line.text) for line in ordered))),
         image=f"{route}/{ids[item]}",
-        repeat_of=ids[item.repeat_of] if item.repeat_of else None,
+        repeat_of=ids.get(item.repeat_of) if item.repeat_of else None,
         tables=[table for _, table in tables],
         commands=typed,
         confidence=min(fmean(line.score for line in item.lines), 1) if item.lines else None,

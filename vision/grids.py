@@ -11,10 +11,13 @@ Grid = list[Box]
 
 _RULE_CONTRAST = 14  # Grey levels: pale rules and the edges of shaded rows count.
 _SHORTEST_RULE = 1 / 28  # Of the picture's side: longer than a letter of body text, shorter than a row is high.
+_WIDEST = 1600  # A larger picture is halved, which leaves its rules plain.
 _FILLED = 0.7  # A table's cells fill its outline; a diagram's boxes do not.
 
 
 def find_grids(grey: Image) -> list[Grid]:
+    if grey.shape[1] > _WIDEST:
+        grey = np.asarray(cv2.resize(grey, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8)
     height, width = grey.shape
     rules = np.zeros(grey.shape, bool)
     for across, along in (((3, 1), (1, width * _SHORTEST_RULE * 1.5)), ((1, 3), (height * _SHORTEST_RULE, 1))):

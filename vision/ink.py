@@ -5,16 +5,16 @@ import numpy as np
 
 from vision.pictures import Image, Mask
 
-_CHANGE = 32  # Grey levels. Compression noise and a keyframe's refresh stay below this.
-_EDGE = 48
+_CHANGE = 28  # Grey levels. Compression noise and a keyframe's refresh stay below this.
+_EDGE = 42
 
 
 def differing(one: Image, other: Image) -> Mask:
     return np.asarray(cv2.absdiff(one, other) > _CHANGE)
 
 
-def ink(grey: Image) -> Mask:
-    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > _EDGE)
+def ink(grey: Image, contrast: int = _EDGE) -> Mask:
+    return np.asarray(cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > contrast)
 
 
 def grown(mask: Mask, by: int) -> Mask:

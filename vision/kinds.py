@@ -12,14 +12,16 @@ from domain.text import squash, word_count
 from vision.commands import prompt_in
 from vision.ink import patches
 from vision.lines import Line, as_one, enclosing, rows, without_bullet
+from vision.misreadings import SURE
 from vision.pictures import Image
 from vision.views import View
 
 _CODE = re.compile(
     r"[{};]$|^(?:def|class|import|from|return|if|for|while|fn|let|const|#include)\b.*[:({=.]|\w\(.*\)|==|=>"
 )
+_TERMINAL_MENU = re.compile(r"(?:View|Search) Terminal (?:Tabs )?Help|Terminal Shell Edit")
 _ADDRESS_BAR = re.compile(r"https?:/|www\.|\w\.(?:com|org|gov|io)/")
-_DRAWN = 0.45  # The share of pixels in the few commonest colours: far lower in a photograph.
+_DRAWN = 0.45  # The share of pixels with flat surroundings: far lower in a photograph.
 _SKIN = ((40, 135, 85), (240, 175, 127))  # As Y, Cr, Cb: complexions differ in brightness far more than in hue.
 _LONGEST_TITLE = 100
 
@@ -27,7 +29,7 @@ _LONGEST_TITLE = 100
 def kind_of(view: View, picture: Image) -> FrameKind:
     lines = [as_one(row) for row in rows(view.lines)]
     words = sum(word_count(line.text) for line in lines)
-    if any(prompt_in(line.text) for line in lines) or _is_code(lines):
+    if any(prompt_in(line.text) for line in lines) or in_terminal(view) or _is_code(lines):
         return "code"
     if words < 12 and not (words and _is_drawn(picture) and view.moving.mean() < 0.35):
         if _shows_face(picture) and view.moving.any():
@@ -37,27 +39,52 @@ def kind_of(view: View, picture: Image) -> FrameKind:
     return "screen" if _is_application(view) else "slide"
 
 
+def in_terminal(view: View) -> bool:
+    """By its window's menu, which is there when no prompt is."""
+    return any(isinstance(line, Line) and _TERMINAL_MENU.search(line.text) for line in view.overlays)
+
+
 def title_of(lines: Sequence[Line]) -> str:
     """The highest of the tall lines, with those that continue it."""
-    worded = sorted(
-        (n for n in lines if len(squash(n.text)) > 1 and re.search(r"[^\W\d]", n.text)), key=lambda n: n.top
-    )
+    worded = sorted((n for n in lines if re.search(r"[^\W\d]", n.text) and not _stands_on_end(n)), key=lambda n: n.top)
+    worded = [n for n in worded if len(squash(n.text)) > 3] or [n for n in worded if len(squash(n.text)) > 1]
     if not worded:
         return ""
     upper = [line for line in worded if line.middle < 0.3 and without_bullet(line.text) == line.text]
     tallest = max(line.height for line in worded)
     choices = upper if upper and max(line.height for line in upper) > 0.7 * tallest else worded
-    first = next(line for line in choices if line.height > 0.8 * max(n.height for n in choices))
-    beside = [line for line in worded if line.height > 0.7 * first.height]
-    first = as_one(next(row for row in rows(beside) if first in row)) if first.width > 0.2 else first
-    title = [first]
+    first = next(line for line in choices if line.height > 0.78 * max(n.height for n in choices))
+    beside = [
+        n for n in worded if n.height > 0.7 * first.height and max(n.left - first.right, first.left - n.right) < 0.06
+    ]
+    title = [as_one(next(row for row in rows(beside) if first in row))]
     for line in worded:
-        last = title[-1]
-        close = last.middle < line.top < last.bottom + 0.3 * last.height and line.left < last.right
-        if close and abs(line.height / first.height - 1) < 0.2 and without_bullet(line.text) == line.text:
+        if _continues(title[-1], line):
             title.append(line)
-    text = " ".join(line.text for line in (title if len(title) <= 2 else title[:1]))
+    text = " ".join(line.text for line in (title if len(title) <= 3 else title[:1]))
     return without_bullet(text).rstrip(" :")[:_LONGEST_TITLE]
+
+
+def largest_phrase(lines: Sequence[Line]) -> str:
+    """An application's heading may stand anywhere. A single word is more likely a button or a logo."""
+    phrases = [
+        n for n in lines if n.score >= SURE and re.search(r"^[A-Z\d].*\w{3} \w{2}", n.text) and "/" not in n.text
+    ]
+    return max(phrases, key=lambda n: n.width / len(n.text)).text[:_LONGEST_TITLE] if phrases else ""
+
+
+def _stands_on_end(line: Line) -> bool:
+    """As an axis label does."""
+    return len(line.text) > 2 and line.height > 2 * line.width
+
+
+def _continues(last: Line, line: Line) -> bool:
+    """The next line of a heading is close below, in letters as wide."""
+    close = (
+        last.middle < line.top < last.bottom + 0.3 * last.height and line.left < last.right and last.left < line.right
+    )
+    pitch = (line.width / (len(line.text) + 0.5)) / (last.width / (len(last.text) + 0.5))
+    return close and 0.86 < pitch < 1.16 and line.height > 0.7 * last.height and without_bullet(line.text) == line.text
 
 
 def _is_code(lines: Sequence[Line]) -> bool:
@@ -65,7 +92,8 @@ def _is_code(lines: Sequence[Line]) -> bool:
     if len(lines) >= 3 and sum(bool(_CODE.search(line.text)) for line in lines) > 0.4 * len(lines):
         return True
     pitches = [line.width / (len(line.text) + 0.5) for line in lines if len(line.text) >= 6 and line.text.isascii()]
-    return len(pitches) >= 8 and median(abs(pitch / median(pitches) - 1) for pitch in pitches) < 0.02
+    headed = bool(pitches) and pitches[0] > 1.12 * median(pitches)
+    return len(pitches) >= 8 and not headed and median(abs(pitch / median(pitches) - 1) for pitch in pitches) < 0.02
 
 
 def _is_drawn(picture: Image) -> bool:
@@ -85,11 +113,13 @@ def _shows_face(picture: Image) -> bool:
 
 
 def _is_application(view: View) -> bool:
-    """Small text throughout, with a toolbar, an address bar, or lines that run off the edge."""
+    """Small text, with a toolbar or an address bar, or above the heading, or running off the edge."""
     tables = [enclosing(grid) for grid in view.grids]
     lines = [line for line in view.lines if not any(line.share_in(table) > 0.5 for table in tables)]
     if len(lines) < 5 or median(line.height for line in lines) > 0.06:
         return False
-    toolbar = any(len(row) >= 3 and row[0].top < 0.2 for row in rows(lines))
-    address = any(line.top < 0.25 and _ADDRESS_BAR.search(line.text) for line in lines)
+    heading = max((line for line in lines if not _stands_on_end(line)), key=lambda line: line.height, default=lines[0])
+    above = [line for line in lines if line.bottom < heading.top and line.top < 0.3 and line.height < 0.045]
+    toolbar = len(above) >= 4 or sum(line.top < 0.2 and line.height < 0.048 for line in lines) >= 3
+    address = any(line.top < 0.3 and line.height < 0.06 and _ADDRESS_BAR.search(line.text) for line in lines)
     return toolbar or address or sum(line.right > 0.995 for line in lines) >= 2

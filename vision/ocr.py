@@ -1,24 +1,24 @@
-"""Reading a picture with RapidOCR, sparing the lines that an earlier picture had too."""
+"""Reading a picture, sparing the lines that an earlier picture had too."""
 
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from domain.errors import Outage
-from domain.text import one_line
-from inference.runtime import cores
 from vision.grids import Grid, find_grids
-from vision.ink import differing, to_grey
+from vision.ink import differing, grown, ink, to_grey
 from vision.lines import Box, Line
+from vision.losses import reshaped
+from vision.misreadings import SURE, is_text, mended
+from vision.ocr_models import OcrModels
 from vision.pictures import Image, Mask
 
-_DETECTION_SIDE = 960
-_LEAST_SCORE = 0.6
+_DETECTION_SIDE, _MOST_ENLARGED = 960, 1.5
+_MARGIN = 16  # Rows around what is to be read, at the size at which lines are detected.
+_FAINTEST = 24  # Grey levels between a letter and its paper.
+_NOISE = 3  # Pixels.
 _REMEMBERED = 6  # Pictures: a screencast goes back and forth between a few windows.
 _SLANT = 0.4  # A line that climbs by more than this share of its height is straightened before it is read.
 
@@ -30,26 +30,8 @@ class Reading:
 
 
 class Reader:
-    def __init__(self, recognition_model: Path | None = None) -> None:
-        from rapidocr import RapidOCR
-
-        params: dict[str, Any] = {
-            "Global.log_level": "critical",
-            "Global.use_cls": False,
-            "Det.limit_type": "max",
-            "Det.limit_side_len": 2000,
-            "Rec.rec_batch_num": 1,  # A batch is padded to its longest line, which costs more than it saves on a CPU.
-            "EngineConfig.onnxruntime.intra_op_num_threads": cores(),
-            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-        }
-        if recognition_model:
-            params["Rec.model_path"] = str(recognition_model)
-        try:
-            self._ocr = RapidOCR(params=params)
-            self._ocr.recognize_txt([np.zeros((48, 48, 3), np.uint8)])
-        except Exception as error:
-            message = f"The OCR model {recognition_model or 'in RapidOCR'} could not be loaded: {error}"
-            raise Outage("model_unavailable", message) from error
+    def __init__(self, models: OcrModels) -> None:
+        self._models = models
         self._recent: deque[tuple[Image, list[Line]]] = deque(maxlen=_REMEMBERED)
 
     def forget(self) -> None:
@@ -58,42 +40,54 @@ class Reader:
     def read(self, picture: Image) -> Reading:
         grey = to_grey(picture)
         grids = find_grids(grey)
-        kept, top, bottom = self._unchanged(grey)
+        kept, unread = self._unchanged(grey)
         cells = [cell for grid in grids for cell in grid]
-        for corners in self._detect(picture, top, bottom):
+        for corners in self._detect(picture, unread & ink(grey, _FAINTEST)):
             for box, crop in _crops(picture, corners, cells):
-                if not any(box.share_in(line) > 0.7 for line in kept):
-                    kept = [line for line in kept if line.share_in(box) <= 0.7]
-                    kept.append(self._recognise(box, crop))
+                if np.count_nonzero(unread[box.index(grey.shape)]) > _NOISE:
+                    kept = [line for line in kept if not line.meets(box)]
+                    kept.append(mended(box, *self._models.recognise(crop)))
         self._recent.append((grey, kept))
-        return Reading([line for line in kept if line.text and line.score >= _LEAST_SCORE], grids)
+        return Reading([line for line in kept if is_text(line, cells)], grids)
 
-    def _unchanged(self, grey: Image) -> tuple[list[Line], int, int]:
-        """The lines that the most similar recent picture shares with this one, and the rows left to search."""
-        options = [(_changes(grey, other), lines) for other, lines in self._recent if other.shape == grey.shape]
+    def _unchanged(self, grey: Image) -> tuple[list[Line], Mask]:
+        """The lines that the most similar recent picture shares with this one, and the pixels left to read."""
+        options = [recent for recent in self._recent if recent[0].shape == grey.shape]
         if not options:
-            return [], 0, len(grey)
-        changed, lines = min(options, key=lambda option: np.count_nonzero(option[0]))
-        kept = [line for line in lines if np.count_nonzero(changed[line.index(grey.shape)]) < 2]
-        rows = np.asarray(changed.any(axis=1))
-        for line in set(lines).difference(kept):
-            rows[line.index(grey.shape)[0]] = True
-        found, margin = np.flatnonzero(rows), len(grey) // 20
-        return (kept, max(found[0] - margin, 0), found[-1] + margin) if found.size else (kept, 0, 0)
+            return [], np.ones(grey.shape, bool)
+        other, lines = min(options, key=lambda recent: np.count_nonzero(differing(grey, recent[0])))
+        changed = _changes(grey, other)
+        kept: list[Line] = []
+        stale: list[Line] = []
+        unread = changed.copy()
+        for line in lines:
+            place = line.index(grey.shape)
+            differs = np.count_nonzero(changed[place]) > _NOISE
+            if differs and line.score >= SURE:  # It may only have been sharpened or recoloured.
+                shapes = reshaped(other[place], grey[place]) | reshaped(grey[place], other[place])
+                differs = np.count_nonzero(changed[place] & shapes) > _NOISE
+            unread[place] = False
+            (stale if differs else kept).append(line)
+        for line in stale:
+            unread[line.index(grey.shape)] = True
+        return kept, unread
 
-    def _detect(self, picture: Image, top: int, bottom: int) -> list[NDArray[np.float32]]:
-        band = picture[top:bottom]
-        if not band.size:
+    def _detect(self, picture: Image, wanted: Mask) -> list[NDArray[np.float32]]:
+        """Only the rows in which something is to be read are searched, stacked into one picture."""
+        scale = min(_DETECTION_SIDE / max(picture.shape), _MOST_ENLARGED)
+        small = cv2.resize(
+            picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 0.6 else cv2.INTER_LINEAR
+        )
+        searched = np.zeros((len(small), 1), bool)
+        searched[np.minimum(np.flatnonzero(wanted.any(axis=1)) * scale, len(small) - 1).astype(int)] = True
+        rows = np.flatnonzero(grown(searched, _MARGIN))
+        if not rows.size:
             return []
-        scale = min(_DETECTION_SIDE / max(picture.shape), 2)
-        size = np.maximum(np.round(np.array(band.shape[1::-1]) * scale / 32), 1).astype(int) * 32
-        small = cv2.resize(band, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
-        boxes = getattr(self._ocr(small, use_det=True, use_rec=False), "boxes", None)
-        return [] if boxes is None else list((boxes * band.shape[1::-1] / size + (0, top)).astype(np.float32))
-
-    def _recognise(self, box: Box, crop: Image) -> Line:
-        result = self._ocr.recognize_txt([np.ascontiguousarray(crop)])
-        return Line(box.left, box.top, box.right, box.bottom, one_line(result.txts[0]), float(result.scores[0]))
+        found = self._models.detect(np.asarray(small[rows], np.uint8))
+        for corners in found:  # A line lies within one band, so its middle tells how far it was moved.
+            middle = min(int(corners[:, 1].mean()), len(rows) - 1)
+            corners[:, 1] += rows[middle] - middle
+        return list(found / np.float32(scale))
 
 
 def _changes(grey: Image, other: Image) -> Mask:

@@ -12,16 +12,17 @@ from math import exp
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from vision.ink import boxed, differing, grown, ink, patches, resized
-from vision.pictures import Image, Mask, Sample
+from vision.ink import boxed, differing, ink, resized
+from vision.losses import FEWEST_PIXELS, Blot, Change, blots
+from vision.pictures import Mask, Sample
 
 _GRID = (36, 64)  # Motion is counted in these cells.
 _LOOK_AHEAD_S = 0.8  # What is back by then was only passed over, as by a pointer.
 _STANDING_S = 0.45
 _STANDING_SMALL_S = 2.0  # Asked of a change as small as one character, which a cursor or a ticking clock is not.
-_SMALL = 0.04  # Of the picture's longer side.
-_FEWEST_PIXELS = 8
+_CAPTION_TOP = 0.7  # Of the height.
 _MAJOR_SHARE = 0.3  # Of the standing ink, or of all pixels.
 _BUSY_RATE, _BUSY_MEMORY = 0.22, 40  # A cell is busy if it changed in this share of about so many last samples.
 _RESTLESS_CHANGES = 3
@@ -30,6 +31,8 @@ _TRANSITION_S = 0.9
 
 
 class _Loss(Enum):
+    LOW = 3.0
+    """Where captions are burnt in. They must not use up the cuts that the rest of the screen needs."""
     MINOR = 4.0
     MAJOR = 2.0
     """The value is the mean time, in seconds, that must lie between such cuts: it bounds the cost of reading."""
@@ -65,13 +68,18 @@ class ShotFinder:
         self._owed = False
         self._last_share, self._wide_run = 0.0, 0
 
-    def nothing_lost(self, now: Sample, later: Sample) -> bool:
-        """Whether all that `now` shows is still there in `later`, motion aside."""
+    def compare(self, now: Sample, later: Sample) -> Change:
+        """Motion aside."""
         changed = differing(now.grey, later.grey) & ~resized(self._busy, now.grey.shape)
         if np.count_nonzero(changed) > _MAJOR_SHARE * changed.size:
-            return False
-        lost = changed & ink(now.grey)
-        return not any(not small or _has_ink(later.grey, patch, lost) for patch, small in _blots(lost))
+            return Change.LOST
+        lost = list(blots(changed & ink(now.grey), now.grey, later.grey))
+        if any(not blot.small for blot in lost):
+            return Change.LOST
+        if any(blot.replaced_in(later.grey) for blot in lost):
+            return Change.TOUCHED
+        added = any(not blot.small for blot in blots(changed & ink(later.grey), later.grey, now.grey))
+        return Change.ADDED if added else Change.NONE
 
     def shots(self, samples: Iterable[Sample], end: float) -> Iterator[Shot]:
         stream = _with_look_ahead(samples)
@@ -95,8 +103,9 @@ class ShotFinder:
         if self._after_major and sample.time - self._opened < _TRANSITION_S:
             self._sharpest = (-1.0, sample)  # Still part of one transition, which belongs to the shot it leads to.
             return
-        self._owed = not self._allowances[loss].take(sample.time)
-        if not self._owed:
+        allowed = self._allowances[loss].take(sample.time)
+        self._owed = not allowed and (self._owed or loss is not _Loss.LOW)
+        if allowed:
             yield self._shot(sample.time)
             self._begin(sample.time, sample, after_major=loss is _Loss.MAJOR)
 
@@ -114,34 +123,32 @@ class ShotFinder:
 
     def _loss(self, sample: Sample, later: Sample, changed: Mask) -> _Loss | None:
         count = np.count_nonzero(changed)
-        if count < _FEWEST_PIXELS:
+        if count < FEWEST_PIXELS:
             return None
         gone = changed & differing(later.grey, self._anchor)
         if np.count_nonzero(gone) / gone.size > max(_MAJOR_SHARE, 2 * self._last_share):
             return _Loss.MAJOR
-        age = sample.time - self._since
-        standing = ink(self._anchor) & (age >= _STANDING_S)
+        standing = ink(self._anchor) & (self._since <= sample.time - _STANDING_S)
+        lost, much = gone & standing, _MAJOR_SHARE * np.count_nonzero(standing) + 4 * FEWEST_PIXELS
         unsettled = differing(sample.grey, later.grey)
-        lost, much = gone & standing, _MAJOR_SHARE * np.count_nonzero(standing) + 4 * _FEWEST_PIXELS
-        if np.count_nonzero(lost & ~unsettled) > much and np.count_nonzero(unsettled) < count / 4:
+        if np.count_nonzero(lost & ~unsettled) <= much or np.count_nonzero(unsettled) >= count / 4:
+            lost &= ~resized(self._busy, lost.shape)  # Only a large loss that then stays still counts in busy cells.
+        found = list(blots(lost, self._anchor, later.grey))
+        if sum(np.count_nonzero(blot.pixels) for blot in found) > much / 2:
             return _Loss.MAJOR
-        lost &= ~resized(self._busy, lost.shape)
-        if np.count_nonzero(lost) > much:
-            return _Loss.MAJOR
-        for patch, small in _blots(lost):
-            here = lost[patch]
-            if not small or (
-                np.median(age[patch][here]) >= _STANDING_SMALL_S
-                and unsettled[patch][here].mean() < 0.2
-                and _has_ink(later.grey, patch, lost)
-            ):
-                return _Loss.MINOR
-        return None
+
+        def was_a_character(blot: Blot) -> bool:
+            stood = np.median(self._since[blot.place][blot.pixels]) <= sample.time - _STANDING_SMALL_S
+            return bool(stood and unsettled[blot.place][blot.pixels].mean() < 0.2 and blot.replaced_in(later.grey))
+
+        tops = [blot.place[0].start for blot in found if not blot.small or was_a_character(blot)]
+        return None if not tops else _Loss.LOW if min(tops) > _CAPTION_TOP * len(lost) else _Loss.MINOR
 
     def _note(self, sample: Sample, changed: Mask) -> None:
-        np.copyto(self._anchor, sample.grey, where=changed)
-        np.copyto(self._since, sample.time, where=changed)
-        cells = cv2.resize(changed.view(np.uint8) * np.uint8(255), _GRID[::-1], interpolation=cv2.INTER_AREA) > 3
+        where = np.flatnonzero(changed)
+        self._anchor.reshape(-1)[where] = sample.grey.reshape(-1)[where]
+        self._since.reshape(-1)[where] = sample.time
+        cells = _cells(where, changed.shape)
         self._last_share = np.count_nonzero(changed) / changed.size
         self._wide_run = self._wide_run + 1 if cells.mean() > 0.25 else 0
         if not 0 < self._wide_run < 4:  # A page turn changes much at once, and says nothing of where motion is.
@@ -156,6 +163,14 @@ class ShotFinder:
         self._previous = sample
 
 
+def _cells(where: NDArray[np.intp], shape: tuple[int, ...]) -> Mask:
+    """The cells in which more than a hundredth of the pixels are among those at these flat indexes."""
+    row, column = np.divmod(where, shape[1])
+    cell = row * _GRID[0] // shape[0] * _GRID[1] + column * _GRID[1] // shape[1]
+    counts = np.bincount(cell, minlength=_GRID[0] * _GRID[1])
+    return np.asarray(counts.reshape(_GRID) > 0.012 * shape[0] * shape[1] / counts.size)
+
+
 def _with_look_ahead(samples: Iterable[Sample]) -> Iterator[tuple[Sample, Sample]]:
     """Each sample with the last one that follows it within the look-ahead, which may be itself."""
     queue: deque[Sample] = deque()
@@ -166,17 +181,3 @@ def _with_look_ahead(samples: Iterable[Sample]) -> Iterator[tuple[Sample, Sample
         queue.append(sample)
     for sample in queue:
         yield sample, queue[-1]
-
-
-def _blots(lost: Mask) -> Iterator[tuple[tuple[slice, slice], bool]]:
-    """The patches of lost ink that are more than noise, and whether each is as small as a character or pointer."""
-    if np.count_nonzero(lost) >= _FEWEST_PIXELS:
-        for patch in patches(grown(lost, 3)):
-            side = max(lost[patch].shape)
-            if np.count_nonzero(lost[patch]) >= max(_FEWEST_PIXELS, side / 2):
-                yield patch, side - 6 <= _SMALL * max(lost.shape)
-
-
-def _has_ink(grey: Image, patch: tuple[slice, slice], lost: Mask) -> bool:
-    """Whether something took the lost ink's place, as with a changed digit, but not with a pointer that left."""
-    return bool(ink(grey[patch])[lost[patch]].mean() > 0.3)

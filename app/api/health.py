@@ -18,12 +18,14 @@ class Health(Model):
     status: Literal["ok"] = "ok"
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz")
 async def healthz() -> Health:
     """The process answers."""
     return Health()
 
 
+@router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=documented(503))
 def readyz(service: Jobs) -> Health:
     """The worker's last round of reading and writing the databases succeeded."""

@@ -71,6 +71,7 @@ def get_steps(job: TheJob, service: Jobs) -> StepPage:
     return StepPage(items=service.store.records.steps(job.id))
 
 
+@router.head("/{id}/media", include_in_schema=False)
 @router.get("/{id}/media", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}, **documented(404)})
 def get_media(job: TheJob, service: Jobs) -> FileResponse:
     """The uploaded file. Range requests are honoured."""

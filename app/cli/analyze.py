@@ -1,6 +1,7 @@
 """`showtell analyze`: each input as a job of this process, in the same library as the server's."""
 
 import json
+import os
 import shutil
 import signal
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 from app.cli.inputs import Input
 from app.cli.progress import progress_bar
 from app.cli.reading import print_report
+from app.jobs.child import Child
 from app.jobs.service import Service, open_service
 from app.jobs.worker import describe
 from app.settings import Settings
@@ -24,11 +26,13 @@ from domain.text import one_line
 _POLL_S = 0.05
 
 
-def analyze_all(settings: Settings, inputs: Sequence[Input], options: Options, as_json: bool) -> bool:
+def analyze_all(settings: Settings, child: Child, inputs: Sequence[Input], options: Options, as_json: bool) -> bool:
     """Whether every input gave a report."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
     all_reported = True
-    with open_service(settings, shared=False) as service:
+    with open_service(settings, child) as service:
         for item in inputs:
             name = one_line(item.path.name)
             try:
@@ -50,6 +54,8 @@ def analyze_all(settings: Settings, inputs: Sequence[Input], options: Options, a
 
 
 def _analyze(service: Service, item: Input, options: Options, progress: Progress) -> bytes:
+    if item.problem:
+        raise item.problem
     job_id = ""
     try:
         with service.store.incoming() as folder:
@@ -62,9 +68,13 @@ def _analyze(service: Service, item: Input, options: Options, progress: Progress
             progress(job.progress, job.detail or job.stage)
             time.sleep(_POLL_S)
             job = service.job(job_id)
+    except BadInput as error:
+        if item.captions and error.code == "invalid_captions":
+            raise BadInput(error.code, f"{one_line(item.captions.name)}: {error}") from None
+        raise
     except KeyboardInterrupt:
         if interrupted := service.store.records.find(job_id):
-            service.worker.finish(interrupted, "canceled")
+            service.worker.end(interrupted, "canceled")
         raise
     if job.error:
         raise ShowtellError(job.error.code, job.error.message)
@@ -74,7 +84,7 @@ def _analyze(service: Service, item: Input, options: Options, progress: Progress
 
 
 def _copy(service: Service, source: Path, target: Path, captions: bool) -> None:
-    if not source.is_file():
+    if not os.path.isfile(source):  # noqa: PTH113  (Path.is_file raises for a name that is too long.)
         raise BadInput("file_not_found", f"There is no file {one_line(str(source))}.")
     service.check_size(source.stat().st_size, captions)
     try:

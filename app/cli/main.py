@@ -1,7 +1,8 @@
 """The `showtell` command. Each subcommand imports what it needs, so that --help is quick."""
 
+import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,13 +33,21 @@ def analyze(
 ) -> None:
     """Analyse recordings and print their reports. Needs no server."""
     with _plain_errors():
-        from app.cli.analyze import analyze_all
         from app.cli.inputs import find_inputs
-        from domain.recording import parse_options
+        from app.jobs import tasks
+        from app.jobs.child import Child
+        from domain.recording import is_captions, parse_options
 
-        inputs, options = find_inputs(files, captions), parse_options(language, vocabulary)
-        if not analyze_all(_settings(), inputs, options, json):
-            raise typer.Exit(1)
+        settings, options = _settings(), parse_options(language, vocabulary)
+        inputs = find_inputs(files, captions, options.language)
+        with closing(Child()) as child:
+            if media := [item for item in inputs if not is_captions(item.path.name)]:
+                child.prepare(tasks.load_ahead, tasks.Models.of(settings), not all(item.captions for item in media))
+            from app.cli.analyze import analyze_all  # Takes as long to import as the child takes to load.
+
+            all_reported = analyze_all(settings, child, inputs, options, json)
+    gc.freeze()  # Spares the interpreter a last collection of all that the libraries hold.
+    raise typer.Exit(0 if all_reported else 1)
 
 
 @cli.command()
@@ -66,10 +75,12 @@ def download() -> None:
         from inference.cache import ModelCache
         from inference.embeddings import MINILM
         from inference.whisper_weights import whisper_recipe
+        from speech.loading import setups
 
         settings = _settings()
         cache = ModelCache(settings.model_dir, settings.model_hub)
-        for recipe in (whisper_recipe(settings.whisper_engine, settings.whisper_model), MINILM):
+        choices = setups(settings.whisper_engine, settings.whisper_model, settings.device)
+        for recipe in (*(whisper_recipe(choice.engine, choice.model) for choice in choices), MINILM):
             with progress_bar(str(recipe.source), measured=False) as progress:
                 folder = cache.get(recipe, progress)
             typer.echo(f"{recipe.source} is ready in {folder}")
@@ -81,10 +92,15 @@ def _settings() -> "Settings":
     from app.settings import Settings
 
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
-        causes = (f"SHOWTELL_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        causes = (
+            f"SHOWTELL_{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors()
+        )
         raise ShowtellError("invalid_settings", "; ".join(causes)) from None
+    if settings.llm_model or settings.vision_model:
+        typer.echo("showtell: this release uses no language or vision model; those settings have no effect.", err=True)
+    return settings
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Concatenate, ParamSpec, TypeVar
@@ -18,12 +19,13 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _TICK_S = 0.25
+_STALL_S = 600.0
 
 
 class Child:
     """Started at first need and then kept, so that its models stay warm. It serves one call at a time."""
 
-    def __init__(self, stall_s: float) -> None:
+    def __init__(self, stall_s: float = _STALL_S) -> None:
         self._stall_s = stall_s
         self._running: tuple[BaseProcess, Connection] | None = None
         self._busy = threading.Lock()
@@ -36,7 +38,7 @@ class Child:
         with self._busy:
             try:
                 pipe = self._pipe()
-                pipe.send((task, args, kwargs))
+                pipe.send((True, task, args, kwargs))
                 failed, value = self._wait(pipe, progress)
             except BaseException:
                 self._kill()
@@ -44,6 +46,11 @@ class Child:
         if failed:
             raise value  # type: ignore[misc]
         return value  # type: ignore[return-value]
+
+    def prepare(self, task: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Has it start on something that later calls will need, without waiting. A failure is left for them to meet."""
+        with self._busy:
+            self._pipe().send((False, task, args, kwargs))
 
     def close(self) -> None:
         self._closed = True
@@ -93,15 +100,19 @@ class Child:
 
 def _serve(pipe: Connection) -> None:
     # A terminal or a service manager signals the whole group. The parent decides what becomes of the work.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
     os.dup2(2, 1)  # Standard output carries reports; a library's chatter must not reach it.
     threading.Thread(target=_die_with_parent, daemon=True).start()
     while True:
         try:
-            task, args, kwargs = pipe.recv()
+            awaited, task, args, kwargs = pipe.recv()
         except EOFError:
             return
+        if not awaited:
+            with suppress(Exception):
+                task(*args, **kwargs)
+            continue
         try:
             pipe.send(("result", task(_sender(pipe), *args, **kwargs)))
         except ShowtellError as error:

@@ -16,6 +16,7 @@ from app.jobs.assembly import assemble, gather_evidence
 from app.jobs.child import Child
 from app.jobs.metrics import JobMetrics
 from app.jobs.tracker import Entry, Tracker
+from app.jobs.twins import Twins
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
 from domain.errors import Outage
@@ -48,6 +49,7 @@ class Pipeline:
     tracker: Tracker
     child: Child
     models: tasks.Models
+    twins: Twins
     analysis: Analysis
     metrics: JobMetrics
 
@@ -56,11 +58,13 @@ class Pipeline:
         durably("probe", self._probe)
         if not self._recording.has_picture:
             self.tracker.expect_little_of("frames")
-        if not self._recording.has_sound or self.folder.captions.exists():
+        if not self._needs_whisper:
             self.tracker.expect_little_of("speech")
         try:
             durably("frames", self._frames)
         except Outage as outage:
+            if not self._has_words:
+                raise
             outages["frames"] = Notice(code=outage.code, message=f"The screen was not read. {outage}")
         try:
             for piece in range(durably("listen", self._listen)):
@@ -77,6 +81,14 @@ class Pipeline:
     @property
     def _recording(self) -> Recording:
         return self.folder.load("probe", Recording)
+
+    @property
+    def _has_words(self) -> bool:
+        return self._recording.has_sound or self.folder.captions.exists()
+
+    @property
+    def _needs_whisper(self) -> bool:
+        return self._recording.has_sound and not self.folder.captions.exists()
 
     @property
     def _seen(self) -> Seen:
@@ -98,6 +110,7 @@ class Pipeline:
 
     def _probe(self) -> None:
         progress = self.tracker.stage("probe")
+        self.twins.copy_outputs()
         if self._reused("probe", "probe"):
             return
         with self.tracker.logged("probe") as entry:
@@ -115,22 +128,24 @@ class Pipeline:
         if not recording.has_picture or self._reused("seen", "frames"):
             return
         with self.tracker.logged("frames") as entry:
-            seen = self.child.call(tasks.find_frames, progress, self.models, self.folder, recording.readable)
             shutil.rmtree(self.folder.scratch, ignore_errors=True)
+            speech = self.job.options if self._needs_whisper else None
+            seen = self.child.call(tasks.find_frames, progress, self.models, self.folder, recording.readable, speech)
             self.folder.forget("agents", "heard")
-            usage = self._usage("frames", entry.seconds, "rapidocr")
-            self.folder.save("seen", Seen, seen.model_copy(update={"usage": usage}))
+            ocr = self.models.ocr_model
+            usage = self._usage("frames", entry.seconds, f"rapidocr ({ocr.name})" if ocr else "rapidocr")
+            self.folder.save("seen", Seen, seen.model_copy(update={"usage": usage, "made_with": self.twins.seeing}))
             entry.detail = f"Kept {len(seen.frames)} frames."
 
     def _listen(self) -> int:
         """How many pieces there are to transcribe."""
         progress, recording = part_of(self.tracker.stage("speech"), 0, _PLANNING), self._recording
-        if self.folder.has("heard") or self.folder.captions.exists() or not recording.has_sound:
+        if self.folder.has("heard") or not self._needs_whisper:
             return 0
         if not self._reused("scratch/plan", "listen"):
             with self.tracker.logged("listen") as entry:
-                language = self.job.options.language
-                plan = self.child.call(tasks.plan_speech, progress, self.models, self.folder, recording, language)
+                arguments = (self.models, self.folder, recording.readable, self.job.options.language)
+                plan = self.child.call(tasks.plan_speech, progress, *arguments)
                 self.folder.save("scratch/plan", Plan, plan.model_copy(update={"seconds": entry.seconds}))
                 entry.detail = f"Found {stamp(sum(window.length for window in plan.track.windows))} of speech."
         return len(self.folder.load("scratch/plan", Plan).pieces)
@@ -150,7 +165,7 @@ class Pipeline:
 
     def _speech(self) -> None:
         progress = part_of(self.tracker.stage("speech"), 1, 1)
-        if (self.folder.captions.exists() or self._recording.has_sound) and not self._reused("heard", "speech"):
+        if self._has_words and not self._reused("heard", "speech"):
             with self.tracker.logged("speech") as entry:
                 if self.folder.captions.exists():
                     heard = self.child.call(
@@ -174,8 +189,9 @@ class Pipeline:
             language=plan.language if segments else None,
             track=plan.track.number,
             coverage=plan.track.coverage,
-            warnings=plan.track.warnings,
-            usage=self._usage("speech", seconds, f"{self.models.whisper_engine} ({self.models.whisper_model})"),
+            warnings=[*plan.track.warnings, *plan.warnings],
+            usage=self._usage("speech", seconds, plan.method),
+            made_with=self.twins.hearing(self._seen),
         )
 
     def _agents(self) -> None:

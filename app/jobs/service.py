@@ -1,5 +1,6 @@
 """Everything that can be done with jobs. The API and the command line are thin layers over this."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -40,21 +41,27 @@ class Service:
         name = one_line(re.split(r"[/\\]", name)[-1])[-_LONGEST_NAME:] or "recording"
         if not arrived.media.stat().st_size:
             raise BadInput("empty_file", "The file is empty.")
-        media_type = None
+        media_type = digest = None
         if is_captions(name):
             if arrived.captions.exists():
                 raise BadInput("invalid_request", "The file is itself a caption file, so it cannot have captions.")
             arrived.media.rename(arrived.captions)
         else:
-            try:
-                media_type = self._checker.call(tasks.check_media, unwatched, arrived.media)
-            except ShowtellError as error:
-                raise error if isinstance(error, BadInput) else BadInput(error.code, error.message) from None
+            with arrived.media.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+            known = self.store.records.with_digest(digest, owner)
+            media_type = known[0].media_type if known else self._check(arrived.media)
         if arrived.captions.exists():
             self._checker.call(tasks.read_captions, unwatched, arrived.captions, options.language or "en")
-        job = self.store.records.create(self.store.keep(arrived), name, media_type, options, owner)
+        job = self.store.records.create(self.store.keep(arrived), name, options, owner, media_type, digest)
         self.worker.start(job)
         return job
+
+    def _check(self, media: Path) -> str:
+        try:
+            return self._checker.call(tasks.check_media, unwatched, media)
+        except ShowtellError as error:
+            raise error if isinstance(error, BadInput) else BadInput(error.code, error.message) from None
 
     def job(self, job_id: str, owner: str | None = None) -> JobRecord:
         """Another owner's job does not exist, as far as the caller can tell."""
@@ -83,7 +90,7 @@ class Service:
 
     def cancel(self, job: JobRecord) -> JobRecord:
         """Whichever process runs the job sees this at its next report of progress, and kills the work."""
-        if not self.worker.finish(job, "canceled") and self.job(job.id).status != "canceled":
+        if not self.worker.end(job, "canceled") and self.job(job.id).status != "canceled":
             raise Conflict("job_finished", "The job has already finished.")
         return self.job(job.id)
 
@@ -102,10 +109,12 @@ class Service:
 
 
 @contextmanager
-def open_service(settings: Settings, shared: bool, agents: Sequence[Agent] = AGENTS) -> Iterator[Service]:
+def open_service(settings: Settings, own: Child | None = None, agents: Sequence[Agent] = AGENTS) -> Iterator[Service]:
+    """Given a child process, it runs only its own jobs, one at a time. Otherwise it serves the shared queue."""
+    children = [own] if own else [Child() for _ in range(settings.worker_slots)]
     with (
         closing(Store(settings.data_dir)) as store,
-        closing(Child(_CHECK_S)) as checker,
-        Worker(settings, store, agents, shared) as worker,
+        closing(own or Child(_CHECK_S)) as checker,
+        Worker(settings, store, agents, children, shared=not own) as worker,
     ):
         yield Service(settings, store, worker, checker)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from itertools import count
 from typing import Protocol
 
 from dbos import DBOS, WorkflowStatus
@@ -15,13 +16,14 @@ QUEUE = "jobs"
 
 _log = logging.getLogger(__name__)
 _ROUND_S = 1.0
-_INTERRUPTED = Notice(code="interrupted", message="The job was interrupted too often to finish. Retry it to go on.")
+_ROUNDS_BETWEEN_CLEARING = 60
+INTERRUPTED = Notice(code="interrupted", message="The job was interrupted too often to finish. Retry it to go on.")
 
 
 class Adopter(Protocol):
     def start(self, job: JobRecord) -> None: ...
 
-    def finish(self, job: JobRecord, status: Status, *, error: Notice | None = None) -> bool: ...
+    def end(self, job: JobRecord, status: Status, error: Notice | None = None) -> bool: ...
 
 
 class Supervisor:
@@ -43,12 +45,14 @@ class Supervisor:
         self._store.records.beat(self._executor, self._timeout_s)
 
     def _watch(self) -> None:
-        while True:
+        for number in count():
             try:
                 self.beat()
                 self._store.sweep()
                 if self._adopter:
                     self._reconcile(self._adopter)
+                if number % _ROUNDS_BETWEEN_CLEARING == 1:
+                    self._clear_workflows()
                 self.healthy = True
             except Exception:
                 if self.healthy:
@@ -56,6 +60,14 @@ class Supervisor:
                 self.healthy = False
             if self._stop.wait(_ROUND_S):
                 return
+
+    def _clear_workflows(self) -> None:
+        """Those of attempts that have ended, unless a live process is still inside one."""
+        listed = DBOS.list_workflows(load_input=False, load_output=False)
+        wanted, alive = {job.run_id for job in self._store.records.active()}, self._store.records.live_executors()
+        ended = (w for w in listed if w.status != "ENQUEUED" and (w.status != "PENDING" or w.executor_id not in alive))
+        if stale := [workflow.workflow_id for workflow in ended if workflow.workflow_id not in wanted]:
+            DBOS.delete_workflows(stale)
 
     def _reconcile(self, adopter: Adopter) -> None:
         """The order of reading matters: whoever owned a workflow when it was listed had beaten before."""
@@ -75,7 +87,7 @@ class Supervisor:
                 if workflow.executor_id not in alive:
                     _adopt(workflow)
             elif workflow.status not in ("ENQUEUED", "DELAYED"):
-                adopter.finish(job, "failed", error=_INTERRUPTED)
+                adopter.end(job, "failed", error=INTERRUPTED)
 
 
 def _adopt(workflow: WorkflowStatus) -> None:

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from domain.protocols import Progress, part_of
+from domain.protocols import Progress
+from inference.cache import ModelCache
 
 if TYPE_CHECKING:
+    from app.settings import Settings
     from app.storage.folders import JobFolder
     from domain.evidence import Heard, Seen
     from domain.recording import Options, Recording
-    from inference.cache import ModelCache
+    from speech.listener import Listener
     from speech.sentences import Word
     from speech.track import Plan
-    from speech.transcriber import Transcriber
     from vision.ocr import Reader
 
 
@@ -23,11 +27,21 @@ if TYPE_CHECKING:
 class Models:
     cache: ModelCache
     whisper_engine: str
-    whisper_model: str
+    whisper_model: str | None
+    device: str
     ocr_model: Path | None
 
+    @classmethod
+    def of(cls, settings: Settings) -> Models:
+        cache = ModelCache(settings.model_dir, settings.model_hub)
+        return cls(cache, settings.whisper_engine, settings.whisper_model, settings.device, settings.ocr_model)
 
-_warm: dict[tuple[str, Models], Any] = {}
+
+def load_ahead(models: Models, speech: bool) -> None:
+    if speech:
+        _listener(models).load_ahead()
+    import_module("vision.frames")
+    _reader(models)
 
 
 def check_media(progress: Progress, media: Path) -> str:
@@ -48,24 +62,21 @@ def read_captions(progress: Progress, captions: Path, language: str | None) -> H
     return module.read_captions(captions, language)
 
 
-def find_frames(progress: Progress, models: Models, folder: JobFolder, duration: float) -> Seen:
+def find_frames(progress: Progress, models: Models, folder: JobFolder, duration: float, speech: Options | None) -> Seen:
+    """With `speech`, the sound is prepared meanwhile."""
     from vision.frames import see
 
-    return see(folder.media, duration, folder.frames, f"/v1/jobs/{folder.path.name}/frames", _reader(models), progress)
+    route = f"/v1/jobs/{folder.path.name}/frames"
+    with (
+        _listener(models).meanwhile(folder.media, duration, folder.scratch, speech.language)
+        if speech
+        else nullcontext()
+    ):
+        return see(folder.media, duration, folder.frames, route, _reader(models), progress)
 
 
-def plan_speech(
-    progress: Progress, models: Models, folder: JobFolder, recording: Recording, language: str | None
-) -> Plan:
-    from speech.choice import choose_track, chosen_sound
-    from speech.track import Plan
-
-    folder.scratch.mkdir(exist_ok=True)
-    track = choose_track(folder.media, recording.readable, folder.scratch, part_of(progress, 0, 0.5))
-    if not track.windows:
-        return Plan(track=track)
-    progress = part_of(progress, 0.5, 1)
-    return _transcriber(models, progress).plan(track, chosen_sound(folder.scratch), language, progress)
+def plan_speech(progress: Progress, models: Models, folder: JobFolder, duration: float, language: str | None) -> Plan:
+    return _listener(models).plan(folder.media, duration, folder.scratch, language, progress)
 
 
 def transcribe(progress: Progress, models: Models, folder: JobFolder, piece: int, options: Options) -> list[Word]:
@@ -74,24 +85,19 @@ def transcribe(progress: Progress, models: Models, folder: JobFolder, piece: int
 
     seen = folder.load("seen", Seen) if folder.has("seen") else Seen()
     plan = folder.load("scratch/plan", Plan)
-    return _transcriber(models, progress).transcribe(plan, piece, folder.scratch, seen, options, progress)
+    return _listener(models).transcribe(plan, piece, folder.scratch, seen, options, progress)
 
 
+@cache
 def _reader(models: Models) -> Reader:
     from vision.ocr import Reader
+    from vision.ocr_models import OcrModels
 
-    if ("ocr", models) not in _warm:
-        _warm["ocr", models] = Reader(models.ocr_model)
-    reader: Reader = _warm["ocr", models]
-    return reader
+    return Reader(OcrModels(models.cache.folder, models.ocr_model))
 
 
-def _transcriber(models: Models, progress: Progress) -> Transcriber:
-    from speech.engine import load_engine
-    from speech.transcriber import Transcriber
+@cache
+def _listener(models: Models) -> Listener:
+    from speech.listener import Listener
 
-    if ("whisper", models) not in _warm:
-        engine = load_engine(models.whisper_engine, models.whisper_model, models.cache, part_of(progress, 0, 0))
-        _warm["whisper", models] = Transcriber(engine)
-    transcriber: Transcriber = _warm["whisper", models]
-    return transcriber
+    return Listener(models.cache, models.whisper_engine, models.whisper_model, models.device)

@@ -12,12 +12,14 @@ from dbos import DBOS, SetWorkflowID
 from prometheus_client import CollectorRegistry
 
 from agents.agent import Agent
+from agents.quantities import unit_registry
 from app.jobs.child import Child
 from app.jobs.metrics import JobMetrics
 from app.jobs.pipeline import Pipeline
-from app.jobs.supervisor import QUEUE, Supervisor
+from app.jobs.supervisor import INTERRUPTED, QUEUE, Supervisor
 from app.jobs.tasks import Models
 from app.jobs.tracker import Tracker
+from app.jobs.twins import Twins
 from app.settings import Settings
 from app.storage.job import ACTIVE, JobRecord, Status, run_id
 from app.storage.store import Store
@@ -26,32 +28,31 @@ from domain.report import Notice
 from graph.analysis import Analysis, open_checkpoints
 from graph.metrics import AgentMetrics
 from graph.node import Node
-from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
 
 _log = logging.getLogger(__name__)
 # DBOS resumes a workflow only under the version that began it. Change this only if the order of steps changes, and
 # then see to the jobs that are under way.
 _WORKFLOW_VERSION = "1"
-_MOST_RESTARTS = 5
-_STALL_S = 600.0
+_MOST_DEATHS = 5
 
 
 class Worker:
     """With `shared`, it takes jobs from the queue and adopts those of dead processes; without, only its own."""
 
-    def __init__(self, settings: Settings, store: Store, agents: Sequence[Agent], shared: bool) -> None:
-        self._store, self._shared = store, shared
+    def __init__(
+        self, settings: Settings, store: Store, agents: Sequence[Agent], children: Sequence[Child], shared: bool
+    ) -> None:
+        self._store, self._children, self._shared = store, children, shared
         self.registry = CollectorRegistry()
         self._metrics = JobMetrics(self.registry, store.records)
-        cache = ModelCache(settings.model_dir, settings.model_hub)
-        self._models = Models(cache, settings.whisper_engine, settings.whisper_model, settings.ocr_model)
-        agent_metrics, load_embedder = AgentMetrics(self.registry), EmbedderLoader(cache)
+        self._models = Models.of(settings)
+        agent_metrics, load_embedder = AgentMetrics(self.registry), EmbedderLoader(self._models.cache)
+        self._warm_up = threading.Thread(target=_warm_up, args=(load_embedder,), daemon=True)
         nodes = [Node(agent, load_embedder, agent_metrics, settings.breaker_reset_s) for agent in agents]
         with store.migration_lock:
             self._checkpoints = open_checkpoints(store.root / "checkpoints.db")
         self._analysis = Analysis(nodes, self._checkpoints, agent_metrics)
-        self._children = [Child(_STALL_S) for _ in range(settings.worker_slots if shared else 1)]
         self._idle: queue.LifoQueue[Child] = queue.LifoQueue()
         for child in self._children:
             self._idle.put(child)
@@ -71,7 +72,7 @@ class Worker:
             }
         )
 
-        @DBOS.workflow(name="analyse", max_recovery_attempts=_MOST_RESTARTS)
+        @DBOS.workflow(name="analyse", max_recovery_attempts=None)  # DBOS would count orderly stops too.
         def analyse(job_id: str, attempt: int) -> None:
             self._attempt(job_id, attempt)
 
@@ -83,12 +84,14 @@ class Worker:
         if self._shared:
             DBOS.register_queue(QUEUE, worker_concurrency=len(self._children), polling_interval_sec=0.25)
         self._supervisor.start()
+        self._warm_up.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         """Jobs under way stay pending, and the next worker adopts them at once."""
         self._closing.set()
         self._supervisor.stop()
+        self._warm_up.join()
         for child in self._children:
             child.close()
         for _child in self._children:  # A slot comes back when its job has let go.
@@ -109,27 +112,29 @@ class Worker:
             else:
                 DBOS.start_workflow(self._workflow, job.id, job.attempt)
 
-    def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
+    def end(self, job: JobRecord, status: Status, error: Notice | None = None) -> bool:
+        """Whoever is at work on it."""
+        return self._finish(job.model_copy(update={"executor": None}), status, error=error)
+
+    def _finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
         ended = self._store.records.finish(job, status, missing, error)
         if ended:
             self._metrics.finished.labels(status).inc()
         return ended
 
     def forget(self, job: JobRecord) -> None:
-        runs = [run_id(job.id, attempt) for attempt in range(1, job.attempt + 1)]
-        for run in runs:
-            self._analysis.forget(run)
-        # One under way holds nothing but the job's id, and ends by itself when it finds the record gone.
-        DBOS.delete_workflows(runs[:-1] if job.status in ACTIVE else runs)
+        for attempt in range(1, job.attempt + 1):
+            self._analysis.forget(run_id(job.id, attempt))
 
     def _attempt(self, job_id: str, attempt: int) -> None:
-        job = self._store.records.find(job_id)
-        if job is None or job.attempt != attempt or job.status not in ACTIVE:
-            return
         child = self._take_slot()
         try:
-            self._run(job, child)
-            self._analysis.forget(job.run_id)  # The agents' results are in the job's folder by now.
+            job = self._store.records.claim(job_id, attempt, self._id)
+            if job and job.deaths > _MOST_DEATHS:
+                self._finish(job, "failed", error=INTERRUPTED)
+            elif job:
+                self._run(job, child)
+            self._analysis.forget(run_id(job_id, attempt))  # The agents' results are in the job's folder by now.
             if self._store.records.find(job_id) is None:
                 self._store.delete(job_id)  # Whatever was written while it was being deleted.
         finally:
@@ -145,20 +150,27 @@ class Worker:
 
     def _run(self, job: JobRecord, child: Child) -> None:
         tracker = Tracker(job, self._store.records, self._closing.is_set)
-        pipeline = Pipeline(
-            job, self._store.folder(job.id), tracker, child, self._models, self._analysis, self._metrics
-        )
+        folder, twins = self._store.folder(job.id), Twins(job, self._store, self._models)
+        pipeline = Pipeline(job, folder, tracker, child, self._models, twins, self._analysis, self._metrics)
         try:
             report = pipeline.run(_durably)
         except Stopped:
-            if self._closing.is_set():
-                raise
+            self._store.records.release(job)
         except Exception as error:
-            if self.finish(job, "failed", error=describe(error)) and not isinstance(error, ShowtellError):
+            if self._finish(job, "failed", error=describe(error)) and not isinstance(error, ShowtellError):
                 _log.exception("Job %s failed", job.id)
         else:
-            if self.finish(job, report.status, report.missing):
+            if self._finish(job, report.status, report.missing):
                 self._metrics.video_seconds.inc(report.video.duration)
+        now = self._store.records.find(job.id)
+        if now and now.run_id == job.run_id and now.status in ACTIVE:
+            raise Stopped  # It is handed back, or was adopted while this process was paused: its workflow goes on.
+
+
+def _warm_up(load_embedder: EmbedderLoader) -> None:
+    """So that the agents need not wait for it once the stages are done."""
+    load_embedder.if_cached()
+    unit_registry()
 
 
 def _durably(name: str, work: Callable[[], Any]) -> Any:

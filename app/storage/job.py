@@ -34,6 +34,12 @@ class JobRecord(Job):
     owner: str | None
     media_type: str | None
     """None for captions alone."""
+    digest: str | None
+    """The media file's SHA-256."""
+    executor: str | None
+    """The process that is at work on it."""
+    deaths: int
+    """How many processes have died on it since a step last finished."""
 
     @property
     def run_id(self) -> str:

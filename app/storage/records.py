@@ -12,16 +12,29 @@ from app.storage.schema import Instant, executors, jobs, steps
 from domain.recording import Options
 from domain.report import Notice
 
-_FRESH: dict[str, Any] = {"status": "queued", "stage": "probe", "progress": 0, "missing": [], "error": None}
+_FRESH: dict[str, Any] = {
+    "status": "queued",
+    "stage": "probe",
+    "progress": 0,
+    "missing": [],
+    "error": None,
+    "executor": None,
+    "deaths": 0,
+}
+_MOST_TWINS = 20
 
 
 class Records:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    def create(self, job_id: str, name: str, media_type: str | None, options: Options, owner: str | None) -> JobRecord:
-        given = {"id": job_id, "name": name, "media_type": media_type, "options": options.model_dump(), "owner": owner}
-        insert = jobs.insert().values(**given, **_FRESH, attempt=1, created_at=datetime.now(UTC))
+    def create(
+        self, job_id: str, name: str, options: Options, owner: str | None, media_type: str | None, digest: str | None
+    ) -> JobRecord:
+        given = {"id": job_id, "name": name, "options": options.model_dump(), "owner": owner}
+        insert = jobs.insert().values(
+            **given, **_FRESH, media_type=media_type, digest=digest, attempt=1, created_at=datetime.now(UTC)
+        )
         return self._jobs(insert.returning(jobs))[0]
 
     def find(self, job_id: str) -> JobRecord | None:
@@ -33,12 +46,26 @@ class Records:
         query = query if owner is None else query.where(jobs.c.owner == owner)
         return self._jobs(query if below is None else query.where(jobs.c.number < below))
 
+    def with_digest(self, digest: str, owner: str | None) -> list[JobRecord]:
+        """The newest of this owner's. That another owner has the same file is not to be learned from here."""
+        query = jobs.select().where(jobs.c.digest == digest, jobs.c.owner == owner)
+        return self._jobs(query.order_by(jobs.c.number.desc()).limit(_MOST_TWINS))
+
     def active(self) -> list[JobRecord]:
         return self._jobs(jobs.select().where(jobs.c.status.in_(ACTIVE)).order_by(jobs.c.number))
 
     def count(self, status: Status) -> int:
         with self._engine.connect() as connection:
             return connection.execute(sa.select(sa.func.count()).where(jobs.c.status == status)).scalar_one()
+
+    def claim(self, job_id: str, attempt: int, executor: str) -> JobRecord | None:
+        """None if the attempt has ended. From now on, whoever held it before can change nothing."""
+        update = jobs.update().where(jobs.c.id == job_id, jobs.c.attempt == attempt, jobs.c.status.in_(ACTIVE))
+        deaths = jobs.c.deaths + sa.case((jobs.c.executor.is_(None), 0), else_=1)
+        return next(iter(self._jobs(update.values(executor=executor, deaths=deaths).returning(jobs))), None)
+
+    def release(self, job: JobRecord) -> None:
+        self._change(job, executor=None)
 
     def advance(self, job: JobRecord, stage: Stage, progress: float, detail: str | None) -> bool:
         """False if this attempt is no longer wanted. Progress never goes back, even when a step is run again."""
@@ -71,9 +98,12 @@ class Records:
             connection.execute(jobs.delete().where(jobs.c.id == job_id))
 
     def log(self, job_id: str, step: Step) -> None:
-        """A step that is already logged, or whose job is deleted, is left as it is."""
+        """Does nothing if the job is deleted, or if the step is already logged and did not fail."""
+        same = (steps.c.job_id == job_id, steps.c.attempt == step.attempt, steps.c.name == step.name)
         with suppress(sa.exc.IntegrityError), self._engine.begin() as connection:
+            connection.execute(steps.delete().where(*same, steps.c.outcome == "failed"))
             connection.execute(steps.insert().values(job_id=job_id, **step.model_dump()))
+            connection.execute(jobs.update().where(jobs.c.id == job_id).values(deaths=0))
 
     def steps(self, job_id: str) -> list[Step]:
         query = steps.select().where(steps.c.job_id == job_id).order_by(steps.c.attempt, steps.c.started_at)
@@ -100,7 +130,9 @@ class Records:
             return set(connection.execute(sa.select(executors.c.id)).scalars())
 
     def _change(self, job: JobRecord, **values: Any) -> bool:
+        """A record that names an executor speaks for that one alone."""
         update = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.status.in_(ACTIVE))
+        update = update.where(jobs.c.executor == job.executor) if job.executor else update
         with self._engine.begin() as connection:
             return connection.execute(update.values(**values)).rowcount == 1
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlalchemy.exc import DBAPIError
 
 from app.storage.database import migrate, sqlite_engine
 from app.storage.folders import JobFolder
@@ -28,8 +29,9 @@ class Store:
                 folder.mkdir(exist_ok=True)
             with self.migration_lock:
                 migrate(self._engine)
-        except OSError as error:
-            message = f"The data folder {root} cannot be used ({error.strerror}). Set SHOWTELL_DATA_DIR to another."
+        except (OSError, DBAPIError) as error:
+            cause = error.strerror if isinstance(error, OSError) else f"records.db: {error.orig}"
+            message = f"The data folder {root} cannot be used ({cause}). Set SHOWTELL_DATA_DIR to another."
             raise ShowtellError("storage_unavailable", message) from error
 
     def close(self) -> None:

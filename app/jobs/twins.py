@@ -1,0 +1,89 @@
+"""Taking over what an earlier job found in the same file."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import domain
+from app.jobs.tasks import Models
+from app.storage.folders import JobFolder
+from app.storage.job import JobRecord
+from app.storage.store import Store
+from domain.evidence import Heard, Seen
+from domain.files import write_whole
+from domain.recording import Recording
+from domain.report import Usage
+
+
+@dataclass(frozen=True)
+class Twins:
+    job: JobRecord
+    store: Store
+    models: Models
+
+    @property
+    def seeing(self) -> str:
+        return _fingerprint(_code(), _as_stored(self.models.ocr_model))
+
+    def hearing(self, seen: Seen) -> str:
+        """The screen's words steer the spelling."""
+        models = self.models
+        whisper = (models.whisper_engine, _as_stored(models.whisper_model), models.device)
+        return _fingerprint(_code(), seen.made_with, whisper, self.job.options.model_dump_json())
+
+    def copy_outputs(self) -> None:
+        own = self.store.folder(self.job.id)
+        for twin in self._folders():
+            with suppress(FileNotFoundError):  # It has not got so far, or is being deleted.
+                if not own.has("probe"):
+                    own.save("probe", Recording, twin.load("probe", Recording).model_copy(update=_free("pyav")))
+                if not own.has("seen") and twin.has("seen"):
+                    self._copy_frames(twin, own)
+                if not own.has("heard") and not own.captions.exists():
+                    seen, heard = own.load("seen", Seen) if own.has("seen") else Seen(), twin.load("heard", Heard)
+                    if heard.made_with == self.hearing(seen):
+                        own.save("heard", Heard, heard.model_copy(update=_free(heard.usage.method)))
+
+    def _folders(self) -> Iterator[JobFolder]:
+        twins = self.store.records.with_digest(self.job.digest, self.job.owner) if self.job.digest else []
+        return (self.store.folder(twin.id) for twin in twins if twin.id != self.job.id)
+
+    def _copy_frames(self, twin: JobFolder, own: JobFolder) -> None:
+        seen = twin.load("seen", Seen)
+        if seen.made_with == self.seeing:
+            shutil.rmtree(own.frames, ignore_errors=True)
+            own.frames.mkdir()
+            for frame in seen.frames:
+                write_whole(own.frames / f"{frame.id}.jpg", (twin.frames / f"{frame.id}.jpg").read_bytes())
+            frames = [
+                f.model_copy(update={"image": f.image.replace(twin.path.name, own.path.name)}) for f in seen.frames
+            ]
+            own.forget("agents", "heard")
+            own.save("seen", Seen, seen.model_copy(update={"frames": frames} | _free(seen.usage.method)))
+
+
+def _free(method: str) -> dict[str, object]:
+    return {"usage": Usage(seconds=0, method=method)}
+
+
+def _fingerprint(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _as_stored(model: str | Path | None) -> tuple[str, int]:
+    """The operator may replace a model's files under the same name."""
+    path = Path(model).expanduser() if model else None
+    files = [path, *path.glob("*")] if path and path.exists() else []
+    return str(model), max((file.stat().st_mtime_ns for file in files), default=0)
+
+
+@cache
+def _code() -> str:
+    """Of the stages' source, so that no upgrade serves a result that it would now make better."""
+    root = Path(domain.__file__).parents[1]
+    files = sorted(file for name in ("domain", "inference", "speech", "vision") for file in (root / name).rglob("*.py"))
+    return _fingerprint(*(file.read_bytes() for file in files))

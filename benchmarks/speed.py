@@ -1,0 +1,113 @@
+"""Showtell and its peers on the same files, weights and cores: make bench-speed [ONLY='whole stages growth']."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import TypeVar
+
+from benchmarks import material
+from benchmarks.running import OURS, PEERS, ROOT, Json, Run, analyze, openai_whisper, print_table, run, weights
+
+T = TypeVar("T")
+ROUNDS = int(os.environ.get("ROUNDS", 3))
+STAGES = ("probe", "frames", "speech")
+
+
+def in_turn(contenders: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
+    """So that a slow spell of the machine falls on all alike."""
+    rounds = [[contender() for contender in contenders.values()] for _ in range(ROUNDS)]
+    return {name: [results[n] for results in rounds] for n, name in enumerate(contenders)}
+
+
+def saccade(model: Path, video: Path, *options: str) -> Run:
+    with tempfile.TemporaryDirectory() as home:
+        command = [PEERS / "saccade", "index", "--offline", "--device", "cpu", "--model", model, *options, video]
+        return run(command, HOME=home, XDG_CACHE_HOME=home)
+
+
+def seconds(runs: list[Run]) -> float:
+    return median(one.seconds for one in runs)
+
+
+def by_stage(runs: list[Run]) -> Json:
+    usages = [one.lines[0]["usage"] for one in runs]
+    stages = {name: median(float(usage[name]["seconds"]) for usage in usages) for name in STAGES}
+    stages["agents"] = median(sum(u["seconds"] for n, u in usage.items() if n not in STAGES) for usage in usages)
+    return {"whole": seconds(runs), **stages, "peak MB": round(median(one.megabytes for one in runs))}
+
+
+def whole(videos: list[Path]) -> None:
+    model, totals, stages = weights("faster-whisper"), {}, {}
+    for video in videos:
+        peer = partial(saccade, model, video)
+        runs = in_turn({"ours": partial(analyze, video), "peer": peer, "quick": partial(peer, "--keyframes-only")})
+        ours, theirs, quick = map(seconds, runs.values())
+        totals[video.name] = {
+            "Showtell": ours,
+            "saccade": theirs,
+            "ratio": ours / theirs,
+            "saccade, keyframes only": quick,
+            "ratio to that": ours / quick,
+            "saccade's peak MB": round(median(one.megabytes for one in runs["peer"])),
+        }
+        stages[video.name] = by_stage(runs["ours"])
+    print_table("Whole command, seconds", totals)
+    print_table("Showtell by stage, seconds", stages)
+
+
+def stage(name: str, video: Path) -> float:
+    return float(run([OURS / "python", "-m", "benchmarks.stages", name, video]).output)
+
+
+def stages(talk: Path, screencast: Path, long_talk: Path) -> None:
+    def compare(ours: Callable[[], float], theirs: Callable[[], float]) -> Json:
+        own, other = map(median, in_turn({"ours": ours, "theirs": theirs}).values())
+        return {"Showtell": own, "the other": other, "times as fast": other / own}
+
+    rows = {}
+    for video in (talk, screencast):
+        peer = lambda video=video: openai_whisper(video).lines[0]["seconds"]  # noqa: E731
+        rows[f"Speech against openai-whisper, {video.name}"] = compare(partial(stage, "speech", video), peer)
+    for video in (talk, long_talk):
+        pair = (partial(stage, name, video) for name in ("find_frames", "decode_all"))
+        rows[f"Finding frames against decoding all, {video.name}"] = compare(*pair)
+    print_table("One stage, seconds", rows)
+
+
+def growth(talk: Path) -> None:
+    tenfold = material.joined([talk] * 10, "speed", "tenfold.mp4", "-c", "copy")
+    with tempfile.TemporaryDirectory() as used:
+        analyze(talk, data=Path(used))
+        again = partial(analyze, talk, data=Path(used))
+        runs = in_turn({talk.name: partial(analyze, talk), "ten times over": partial(analyze, tenfold), "again": again})
+    once, ten, again_row = map(by_stage, runs.values())
+    ratios = {column: ten[column] / once[column] for column in ("whole", "peak MB")}
+    print_table(
+        "Growth and reuse", {talk.name: once, "ten times over": ten, "ratio": ratios, "the same again": again_row}
+    )
+
+
+def main(data: Path, parts: list[str]) -> None:
+    talk, screencast = data / "data/scripted/postgres.mp4", data / "data/videos/spoken_linux_commands_en.webm"
+    rendered = material.lectures(
+        data, "speed", [talk.with_suffix(".toml")], "--webcam", "--height", 1080, "--repeat", 6
+    )
+    long_talk = rendered / "20-minutes.mp4"
+    if not long_talk.exists():
+        long_talk.hardlink_to(rendered / talk.name)
+    run([OURS / "python", "-m", "compileall", "-q", "-x", r"/(\.|build/)", ROOT])  # As an install does.
+    analyze(ROOT / "app/samples/pork-slow.mp4")  # Downloads and compiles the models.
+    if "whole" in parts:
+        whole([talk, long_talk, screencast])
+    if "stages" in parts:
+        stages(talk, screencast, long_talk)
+    if "growth" in parts:
+        growth(talk)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["whole", "stages", "growth"])

@@ -1,0 +1,63 @@
+"""One stage alone, timed without imports and model loading. Runs in Showtell's environment: stages.py STAGE VIDEO."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from app.settings import Settings
+from domain.media import open_media
+from domain.probe import probe
+from domain.protocols import unwatched
+from domain.recording import Options
+from inference.cache import ModelCache
+from speech.choice import choose_track, chosen_sound
+from speech.loading import load, setups
+from speech.sentences import to_segments
+from speech.transcriber import Transcriber
+from vision.decoding import Decoder
+from vision.frames import see
+from vision.ocr import Reader
+from vision.ocr_models import OcrModels
+from vision.shots import ShotFinder
+
+
+def decode_all(video: Path, duration: float, scratch: Path) -> Callable[[], object]:
+    def work() -> int:
+        with open_media(video) as container:
+            container.streams.video[0].thread_type = "AUTO"
+            return sum(1 for _ in container.decode(video=0))
+
+    return work
+
+
+def find_frames(video: Path, duration: float, scratch: Path) -> Callable[[], object]:
+    finder = ShotFinder()
+    return lambda: sum(
+        s.sample.picture().size for s in finder.shots(Decoder(video, finder.compare).samples(), duration)
+    )
+
+
+def speech(video: Path, duration: float, scratch: Path) -> Callable[[], object]:
+    """With word times, and with the spelling checked against the screen."""
+    models = ModelCache(Settings().model_dir)
+    seen = see(video, duration, scratch / "frames", "", Reader(OcrModels(models.folder)), unwatched)
+    transcriber = Transcriber(load(setups("auto", "base", "cpu"), models, unwatched).engine)
+
+    def work() -> object:
+        track = choose_track(video, duration, scratch, unwatched)
+        plan = transcriber.plan(track, chosen_sound(scratch), None, unwatched)
+        pieces = (transcriber.transcribe(plan, n, scratch, seen, Options(), unwatched) for n in range(len(plan.pieces)))
+        return to_segments([word for piece in pieces for word in piece], plan.language)
+
+    return work
+
+
+if __name__ == "__main__":
+    stage, video = {f.__name__: f for f in (decode_all, find_frames, speech)}[sys.argv[1]], Path(sys.argv[2])
+    with tempfile.TemporaryDirectory() as folder:
+        work = stage(video, probe(video, unwatched).readable, Path(folder))
+        started = time.perf_counter()
+        work()
+        print(time.perf_counter() - started)
