@@ -29,9 +29,9 @@ def hearing(data: Path) -> None:
     long = material.joined([folder / clip["audio"] for clip in read], "speech", "joined.wav")
     whole = {"audio": long, "language": "en", "text": " ".join(clip["text"] for clip in read)}
     files = [folder / clip["audio"] for clip in (*clips, whole)]
-    theirs = WORK / "speech/openai-whisper.jsonl"  # Kept, since its version is pinned and it decodes greedily.
+    theirs = WORK / "speech/openai-whisper.jsonl"  # Kept, since its version and its seed are fixed.
     if not theirs.exists():
-        theirs.write_text(openai_whisper(*files).output)
+        theirs.write_text(openai_whisper("default", *files).output)
     for clip, report, line in zip((*clips, whole), analyze(*files).lines, theirs.read_text().splitlines(), strict=True):
         clip |= {"Showtell": spoken(report), "openai-whisper": json.loads(line)["text"]}
     sets = {

@@ -63,8 +63,8 @@ def weights(engine: str) -> Path:
     return Path(said.splitlines()[0].partition(" is ready in ")[2])
 
 
-def openai_whisper(*files: Path) -> Run:
-    return run([PEERS / "python", "-m", "benchmarks.peer_whisper", weights("openai-whisper"), *files])
+def openai_whisper(decoding: str, *files: Path) -> Run:
+    return run([PEERS / "python", "-m", "benchmarks.peer_whisper", weights("openai-whisper"), decoding, *files])
 
 
 def print_table(title: str, rows: Mapping[str, Mapping[str, object]]) -> None:

@@ -13,13 +13,14 @@ from benchmarks import material
 from benchmarks.running import OURS, PEERS, ROOT, Json, Run, analyze, openai_whisper, print_table, run, weights
 
 T = TypeVar("T")
-ROUNDS = int(os.environ.get("ROUNDS", 3))
+ROUNDS, LONG_ROUNDS = (int(os.environ.get(name, 3)) for name in ("ROUNDS", "LONG_ROUNDS"))
 STAGES = ("probe", "frames", "speech")
 
 
-def in_turn(contenders: Mapping[str, Callable[[], T]]) -> dict[str, list[T]]:
+def in_turn(contenders: Mapping[str, Callable[[], T]], video: Path) -> dict[str, list[T]]:
     """So that a slow spell of the machine falls on all alike."""
-    rounds = [[contender() for contender in contenders.values()] for _ in range(ROUNDS)]
+    count = ROUNDS if video.name == "postgres.mp4" else LONG_ROUNDS
+    rounds = [[contender() for contender in contenders.values()] for _ in range(count)]
     return {name: [results[n] for results in rounds] for n, name in enumerate(contenders)}
 
 
@@ -44,7 +45,9 @@ def whole(videos: list[Path]) -> None:
     model, totals, stages = weights("faster-whisper"), {}, {}
     for video in videos:
         peer = partial(saccade, model, video)
-        runs = in_turn({"ours": partial(analyze, video), "peer": peer, "quick": partial(peer, "--keyframes-only")})
+        runs = in_turn(
+            {"ours": partial(analyze, video), "peer": peer, "quick": partial(peer, "--keyframes-only")}, video
+        )
         ours, theirs, quick = map(seconds, runs.values())
         totals[video.name] = {
             "Showtell": ours,
@@ -64,17 +67,17 @@ def stage(name: str, video: Path) -> float:
 
 
 def stages(talk: Path, screencast: Path, long_talk: Path) -> None:
-    def compare(ours: Callable[[], float], theirs: Callable[[], float]) -> Json:
-        own, other = map(median, in_turn({"ours": ours, "theirs": theirs}).values())
+    def compare(video: Path, ours: Callable[[], float], theirs: Callable[[], float]) -> Json:
+        own, other = map(median, in_turn({"ours": ours, "theirs": theirs}, video).values())
         return {"Showtell": own, "the other": other, "times as fast": other / own}
 
     rows = {}
     for video in (talk, screencast):
-        peer = lambda video=video: openai_whisper(video).lines[0]["seconds"]  # noqa: E731
-        rows[f"Speech against openai-whisper, {video.name}"] = compare(partial(stage, "speech", video), peer)
+        peer = lambda video=video: openai_whisper("greedy", video).lines[0]["seconds"]  # noqa: E731
+        rows[f"Speech against openai-whisper, {video.name}"] = compare(video, partial(stage, "speech", video), peer)
     for video in (talk, long_talk):
         pair = (partial(stage, name, video) for name in ("find_frames", "decode_all"))
-        rows[f"Finding frames against decoding all, {video.name}"] = compare(*pair)
+        rows[f"Finding frames against decoding all, {video.name}"] = compare(video, *pair)
     print_table("One stage, seconds", rows)
 
 
@@ -83,7 +86,9 @@ def growth(talk: Path) -> None:
     with tempfile.TemporaryDirectory() as used:
         analyze(talk, data=Path(used))
         again = partial(analyze, talk, data=Path(used))
-        runs = in_turn({talk.name: partial(analyze, talk), "ten times over": partial(analyze, tenfold), "again": again})
+        runs = in_turn(
+            {talk.name: partial(analyze, talk), "ten times over": partial(analyze, tenfold), "again": again}, tenfold
+        )
     once, ten, again_row = map(by_stage, runs.values())
     ratios = {column: ten[column] / once[column] for column in ("whole", "peak MB")}
     print_table(

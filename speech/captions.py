@@ -28,7 +28,8 @@ _NEW_TURN = re.compile(r"^(?:>>+\s*|-\s+)")
 _LABEL = re.compile(r"(\w[^:：!?]{0,48})(?::\s+|：)(?=\S)")
 _WORD = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")
 _ROLLING_GAP_S = 0.1
-_TIMING = re.compile(r"\s*-?\d[\d:.,]*\s*-+>")
+_TIMING = re.compile(r"\s*-?\d\S*\s*-+>")
+_WELL_FORMED = re.compile(r"[\d:]+[.,]\d{3} --> [\d:]+[.,]\d{3}")
 
 
 class _Line(NamedTuple):
@@ -64,6 +65,8 @@ def _parse(path: Path) -> list[_Cue]:
         with FileWrapper.open(str(path)) as opened:
             text = opened.file.read().lstrip()
         form = "vtt" if text.startswith("WEBVTT") else "srt"
+        if form == "srt":  # In WebVTT a line of spaces is part of its cue.
+            text = "\n".join(line.rstrip() for line in text.splitlines())
         captions = webvtt.from_buffer(io.StringIO(text), format=form).captions
     except UnicodeError as error:
         raise _invalid("their encoding is not stated and is not UTF-8. Save the file as UTF-8") from error
@@ -80,7 +83,7 @@ def _refuse_dropped_cues(text: str, parsed: int) -> None:
     timings = [line for line in text.splitlines() if _TIMING.match(line) and ":" in line]
     if len(timings) > parsed:
         shapes = Counter(re.sub(r"\d", "0", line)[:29] for line in timings)
-        odd = min(timings, key=lambda line: shapes[re.sub(r"\d", "0", line)[:29]])
+        odd = min(timings, key=lambda line: (bool(_WELL_FORMED.match(line)), shapes[re.sub(r"\d", "0", line)[:29]]))
         raise _invalid(f"{len(timings) - parsed} of the cues are malformed; look at `{one_line(odd)[:60]}`")
 
 

@@ -13,18 +13,21 @@ from typing import NamedTuple
 import jellyfish
 import wordfreq
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Levenshtein
 
 from domain.text import UNSPACED, digits, squash, with_digits
 from speech.sentences import Word, joined
 
 _TOKEN = re.compile(rf"[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]{{3,}})?")  # As in za'atar, but not in Ada's.
 _MOST_WORDS = 4  # That one term can be heard as: "P G back rest".
-_SOUNDS_ALIKE = 62  # Of 100. Lower finds worse mishearings, and costs more second listens.
-_IF_SURE = 20  # So much more is asked where Whisper had no doubt.
+_SOUNDS_ALIKE = 54  # Of 100. Lower finds worse mishearings, and costs more second listens.
+_IF_SURE = 28  # So much more is asked where Whisper had no doubt.
 _CLOSE_SECOND = 8  # A run with a word more or fewer is tried too if it is at most so much less alike.
-_EVEN_ODDS_LETTERS = 5
+_EVEN_ODDS_LETTERS, _EVEN_ODDS_LIKENESS = 5, 76
 _MOST_TRIALS = 24  # In one window.
 _FOLLOWING_WORDS = 2  # Scored too: they fit badly if the term swallowed a word, or left part of itself behind.
+_NEAR_SOUNDS = str.maketrans("JB0M", "XPTN")  # In metaphone's letters: j and ch, b and p, th and t, m and n.
+_CLOSELY_ALIKE, _SHORT_TERM = 80, 4  # Asked of a term so short, and of one that would replace a single known word.
 _EVERYDAY = 1e-5  # The frequency from which a word is more likely right than a rare spelling of it in lower case.
 
 Listen = Callable[[str, Sequence[str]], list[float]]
@@ -37,6 +40,8 @@ class Respelling(NamedTuple):
     last: int
     """Exclusive."""
     term: str
+    plain: float = 0
+    """Whisper's certainty if they are known words, which may well be right even with the term's letters; else 0."""
 
 
 @cache
@@ -79,14 +84,17 @@ def candidates(words: Sequence[Word], terms: Sequence[str], language: str) -> li
         sureness = min(word.probability or 0 for word in heard) ** 2
         rivals = (o for o in kept if o.term == c.term and o.first < c.last and c.first < o.last)
         needed = max([_SOUNDS_ALIKE + _IF_SURE * sureness, *(rival.likeness - _CLOSE_SECOND for rival in rivals)])
+        known = all(squash(word.text) in _frequencies(language) for word in heard)
+        if len(c.term) <= _SHORT_TERM or (known and len(heard) == 1):
+            needed = max(needed, _CLOSELY_ALIKE)
         if c.likeness >= needed and _allowed(heard, c.term, language):
-            kept.append(c)
+            kept.append(c._replace(plain=max(sureness, 0.01) * known))
     return kept
 
 
 def respell(words: Sequence[Word], found: Sequence[Respelling], listen: Listen) -> list[Word]:
-    """Words that already have a term's letters need no second listen."""
-    chosen = _apart(c for c in found if c.likeness == 100)
+    """Uncommon words that already have a term's letters need no second listen."""
+    chosen = _apart(c for c in found if c.likeness == 100 and not c.plain)
     settled = {index for c in chosen for index in range(c.first, c.last)}
     if doubtful := [c for c in found if settled.isdisjoint(range(c.first, c.last))][:_MOST_TRIALS]:
         texts = [joined(words[: max(c.last for c in doubtful) + _FOLLOWING_WORDS])]
@@ -103,8 +111,10 @@ def respell(words: Sequence[Word], found: Sequence[Respelling], listen: Listen) 
 
 
 def _needed(c: Respelling) -> float:
-    """The log-odds by which Whisper must prefer the term. Much sounds like a short one; a long one costs tokens."""
-    return max((_EVEN_ODDS_LETTERS - len(c.term)) / 2, -1)
+    """The log-odds by which Whisper must prefer the term: less for a long one, which costs tokens, and a close one."""
+    for_length = max((_EVEN_ODDS_LETTERS - len(c.term)) / 2, -1)
+    for_likeness = (_EVEN_ODDS_LIKENESS - c.likeness) / 6
+    return for_length + max(for_likeness + 2 * c.plain, 0 if c.plain else -2)
 
 
 def _apart(best_first: Iterable[Respelling]) -> list[Respelling]:
@@ -125,7 +135,7 @@ def _runs(words: Sequence[Word]) -> Iterator[tuple[int, int]]:
 
 @lru_cache(maxsize=8192)
 def _sound(letters: str) -> str:
-    return jellyfish.metaphone(letters) or letters
+    return (jellyfish.metaphone(letters) or letters).translate(_NEAR_SOUNDS)
 
 
 def _allowed(words: Sequence[Word], term: str, language: str) -> bool:
@@ -133,12 +143,13 @@ def _allowed(words: Sequence[Word], term: str, language: str) -> bool:
     if digits(with_digits(text, language)) != digits(with_digits(term, language)):
         return False
     if squash(text) == squash(term):
-        return True
+        return term not in text
     if squash(text).removeprefix(squash(term)) in ("s", "es") or squash(term).removeprefix(squash(text)) in ("s", "es"):
         return False  # A plural or possessive is as likely right as the form on screen.
-    everyday = len(words) == 1 and _frequencies(language).get(squash(text), 0) >= _EVERYDAY
-    # A term in lower case is then mostly a typing or reading error, and a longer one another form of the same word.
-    return not (everyday and (term.islower() or squash(term).startswith(squash(text))))
+    frequency = _frequencies(language).get(squash(text), 0) if len(words) == 1 else 0
+    if frequency and text.islower() and term[1:].islower() and Levenshtein.distance(squash(text), squash(term)) <= 2:
+        return False  # So near to a known word, the term is mostly a typing or reading error.
+    return not (frequency >= _EVERYDAY and (term.islower() or squash(term).startswith(squash(text))))
 
 
 def _as_term(words: Sequence[Word], term: str) -> Word:

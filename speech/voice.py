@@ -16,7 +16,8 @@ WINDOW_S = 29.5
 _BLOCK_STEPS = 4096
 _ONSET, _RELEASE = 0.5, 0.25  # Speech reaches the first probability, and lasts while it is above the second.
 _SHORTEST_S = 0.15
-_FULL_S = 24.0  # From here on a window may end, at its best pause. Fuller is faster; a real pause is more accurate.
+_FULL_S = 19.0  # From here on a window may end, at its best pause. Fuller is faster; a real pause is more accurate.
+_FULLER = 0.02  # What one more second in a window is worth, where a clear pause is worth 1.
 _APART_S = 15.0  # Speech on either side of such a silence is unrelated, and may be in another language.
 _QUIET_PEAK = 0.25
 
@@ -76,19 +77,21 @@ def halves(window: Window, probabilities: Samples) -> Iterator[Window]:
 
 def _best_cut(spans: Sequence[Span], probabilities: Samples, earliest: float, latest: float) -> float:
     """The time of the longest pause, or failing that the least voiced instant, so far into the packed spans."""
-    choices: list[tuple[float, float]] = []
+    choices: list[tuple[float, float, float]] = []
     offset, reach = 0.0, 8
     for index, (start, end) in enumerate(spans):
         low, high = max(start, start + earliest - offset), min(end, start + latest - offset)
         if high == end and low <= high and index + 1 < len(spans):
-            choices.append((1 + spans[index + 1][0] - end, end))
+            choices.append((1 + spans[index + 1][0] - end, end, offset + end - start))
         for step in range(int(low / STEP_S) + 1, int(min(high, end - PAD_S) / STEP_S)):
             around = probabilities[max(step - reach, 0) : step + reach]
-            choices.append((1 - float(around.mean() + probabilities[step]) / 2, step * STEP_S))
+            choices.append(
+                (1 - float(around.mean() + probabilities[step]) / 2, step * STEP_S, offset + step * STEP_S - start)
+            )
         if low <= high:
-            choices.append((-1, high))
+            choices.append((-1, high, 0))
         offset += end - start
-    return max(choices)[1]
+    return max(choices, key=lambda choice: choice[0] + _FULLER * choice[2])[1]
 
 
 def _split(spans: Sequence[Span], time: float) -> tuple[list[Span], list[Span]]:

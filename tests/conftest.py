@@ -2,12 +2,20 @@ import pytest
 from hypothesis import settings
 
 from app.settings import Settings
+from domain.evidence import Seen
+from domain.probe import probe
 from domain.protocols import unwatched
+from domain.recording import Options
 from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
+from speech.listener import Listener
+from speech.sentences import to_segments
 from tests.support import clips
 from tests.support.hub import Hub
 from tests.support.running import Server
+from vision.frames import see
+from vision.ocr import Reader
+from vision.ocr_models import OcrModels
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,6 +30,29 @@ def models():
 @pytest.fixture(scope="session")
 def embedder(models):
     return EmbedderLoader(models)(unwatched)
+
+
+@pytest.fixture(scope="session")
+def watch(models, tmp_path_factory):
+    """From a file to what is seen in it."""
+    reader = Reader(OcrModels(models.folder))
+    return lambda path: see(path, probe(path, unwatched).readable, tmp_path_factory.mktemp("f"), "", reader, unwatched)
+
+
+@pytest.fixture(scope="session")
+def hear(models, tmp_path_factory):
+    """From a file, the screen's text and options to the plan and the sentences."""
+    listener = Listener(models, "auto", "base", "cpu")
+
+    def heard(path, seen=None, **options):
+        scratch, chosen = tmp_path_factory.mktemp("sound"), Options(**options)
+        plan = listener.plan(path, probe(path, unwatched).readable, scratch, chosen.language, unwatched)
+        pieces = (
+            listener.transcribe(plan, n, scratch, seen or Seen(), chosen, unwatched) for n in range(len(plan.pieces))
+        )
+        return plan, to_segments([word for piece in pieces for word in piece], plan.language)
+
+    return heard
 
 
 @pytest.fixture(scope="session")
@@ -55,3 +86,8 @@ def server(tmp_path_factory):
 def hub():
     with Hub() as running:
         yield running
+
+
+@pytest.fixture
+def blank():
+    return lambda time: clips.canvas((160, 90))[0]

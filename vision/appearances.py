@@ -47,11 +47,11 @@ def join(views: Sequence[View]) -> Iterator[Appearance]:
             shown = [
                 surest(n, current.lines)
                 for n in view.lines
-                if not any(n.meets(h) and h.width > n.width for h in hidden)
+                if not any(n.meets(h) and len(h.text) >= len(n.text) for h in hidden)
             ]
             whole = [h for h in hidden if not any(h.meets(n) for n in shown)]
             current.end, current.lines = view.end, [*shown, *whole]
-            if _ink(view.lines) >= _ink(current.best.lines) or not hidden:
+            if _ink(view.lines) >= _ink(current.best.lines) or not (hidden or _ink(view.lines) < _ink(current.lines)):
                 current.best, look = view, later
         else:
             current.end = view.end

@@ -8,6 +8,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 from rapidfuzz import fuzz
+from rapidfuzz.distance import LCSseq
 
 from domain.text import digits, squash
 from vision.commands import prompt_in
@@ -77,9 +78,15 @@ def relate(earlier: Look, lines: Sequence[Line], later: Look) -> tuple[Relation,
     still = ~differing(earlier.grey, np.asarray(later_grey))
     gone = [n for n in lines if not _stands_in(n, other.lines) and not _only_misread(n, one, other.lines, still)]
     new = [n for n in other.lines if not _stands_in(n, lines) and not _only_misread(n, other, lines, still)]
-    replaced = [n for n in gone if any(n.meets(fresh) and not _overlap(n, fresh) for fresh in new)]
-    filmed = {one.kind, other.kind}.isdisjoint(("code", "screen"))  # Nobody walks in front of a screencast.
-    hidden = [n for n in gone if filmed and n not in replaced and moving[n.index(moving.shape)].mean() > 0.15]
+    hidden = []
+    if {one.kind, other.kind}.isdisjoint(("code", "screen")):  # Nobody walks in front of a screencast.
+        moving = moving | _figures(~still)
+        behind = [n for n in gone if grown(moving, 4)[n.index(moving.shape)].any()]
+        hidden = [n for n in behind if all(_partly(n, fresh) for fresh in new if n.meets(fresh))]
+        new = [fresh for fresh in new if not any(fresh.meets(n) and len(fresh.text) <= len(n.text) for n in hidden)]
+    replaced = [
+        n for n in gone if n not in hidden and any(n.meets(fresh) and not _cut_short(n, fresh) for fresh in new)
+    ]
     ignored = moving | _covered([*lines, *other.lines, *one.overlays, *other.overlays], moving.shape)
     drawn_before, drawn_now = (ink(np.asarray(grey)) & ~still & ~ignored for grey in (earlier.grey, later_grey))
     text_lost = len(gone) > len(hidden)
@@ -88,7 +95,7 @@ def relate(earlier: Look, lines: Sequence[Line], later: Look) -> tuple[Relation,
     if "screen" in (one.kind, other.kind):
         mark_lost, mark_new = has_other_mark(earlier, later), has_other_mark(later, earlier)
     repainted = (~still & ~ignored).mean() > 0.35
-    if replaced or repainted or (lines and len(gone) == len(lines) and text_lost):
+    if replaced or repainted or (len(gone) == len(lines) and text_lost):
         return Relation.OTHER, []
     if not (text_lost or drawing_lost or mark_lost):
         return Relation.POORER if hidden and not new else Relation.FULLER, hidden
@@ -102,7 +109,10 @@ def surest(line: Line, earlier: Sequence[Line]) -> Line:
     alike = (
         n for n in earlier if n.meets(line) and abs(n.width - line.width) < 0.01 and digits(n.text) == digits(line.text)
     )
-    return max([line, *(n for n in alike if fuzz.ratio(n.text, line.text) >= _MISREAD)], key=lambda n: n.score)
+    return max(
+        [line, *(n for n in alike if fuzz.ratio(n.text, line.text) >= _MISREAD)],
+        key=lambda n: n.score + 0.03 * len(_key(n)),
+    )
 
 
 def _key(line: Line) -> str:
@@ -132,8 +142,23 @@ def _only_misread(line: Line, view: View, others: Sequence[Line], still: Mask) -
     return line in view.lines and bool(still[line.index(still.shape)].all())
 
 
-def _overlap(one: Line, other: Line) -> bool:
-    """Whether they are two parts of one line, of which something in front hides now this and now that."""
+def _figures(changed: Mask) -> Mask:
+    """What has come or gone that is solid, upright and rises from the bottom edge, as a person does."""
+    solid = np.asarray(cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_OPEN, np.ones((15, 3), np.uint8)) > 0)
+    found, (height, width) = np.zeros_like(changed), changed.shape
+    for down, across in patches(grown(solid, 4)):
+        if down.stop == height and down.start < 0.7 * height and across.stop - across.start < 0.5 * width:
+            found[max(down.start - height // 5, 0) :, across] = True  # A face may be as light as the slide.
+    return found
+
+
+def _partly(one: Line, other: Line) -> bool:
+    """Whether they are one line, of which something in front hides now this and now that."""
+    short, long = sorted((_key(one), _key(other)), key=len)
+    return digits(short) in digits(long) and (len(short) <= 3 or LCSseq.similarity(short, long) >= 0.75 * len(short))
+
+
+def _cut_short(one: Line, other: Line) -> bool:
     short, long = sorted((_key(one), _key(other)), key=len)
     return abs(one.width - other.width) > 0.03 and fuzz.partial_ratio(short, long) >= 80
 

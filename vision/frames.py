@@ -15,7 +15,7 @@ from domain.spans import merge, stamp, subtract
 from vision.appearances import Appearance, join, mark_repeats, thin
 from vision.commands import find_commands, prompt_in
 from vision.decoding import Decoder
-from vision.kinds import in_terminal, kind_of, largest_phrase, title_of
+from vision.kinds import in_terminal, kind_of, largest_phrase, spread_screens, title_of
 from vision.lines import Line, as_one, reading_order, rows, without_bullet
 from vision.ocr import Reader
 from vision.overlays import remove_overlays
@@ -37,6 +37,7 @@ def see(media: Path, duration: float, folder: Path, route: str, reader: Reader, 
     for done, view in enumerate(views):
         view.kind = kind_of(view, view.small_picture())
         progress(0.95 + 0.05 * done / len(views))
+    spread_screens(views)
     joined = without_passing(list(join(views)))
     kept = thin(joined, duration)
     thinned = len(kept) < len(joined)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
 import cv2
@@ -37,6 +38,15 @@ def kind_of(view: View, picture: Image) -> FrameKind:
         if not _is_drawn(picture) or (not words and view.moving.mean() > 0.35):
             return "scene"
     return "screen" if _is_application(view) else "slide"
+
+
+def spread_screens(views: Sequence[View]) -> None:
+    """A view that has the same small print along its top as a neighbouring application's is that application too."""
+    for one, other in (*pairwise(views), *pairwise(views[::-1])):
+        if (one.kind, other.kind) == ("screen", "slide"):
+            bar = [line for line in other.lines if line.top < 0.3 and line.height < 0.05]
+            if sum(any(line.meets(n) and line.text == n.text for n in one.lines) for line in bar) >= 2:
+                other.kind = "screen"
 
 
 def in_terminal(view: View) -> bool:

@@ -35,8 +35,8 @@ def is_text(line: Line, cells: Sequence[Box]) -> bool:
         return False
     if any(line.share_in(cell) > 0.5 for cell in cells) or prompt_in(line.text) or line.text in "{});":
         return True
-    if len(letters) == 1 and letters.isalpha():
+    if len(letters) == 1:
         return letters.isascii() and line.score >= SURE
     if not letters:
         return line.text in "/&=<>" and line.score >= SURE
-    return len(letters) > 4 or letters.isdigit() or line.score >= _LEAST_FOR_A_SCRAP
+    return len(letters) > 4 or line.score >= _LEAST_FOR_A_SCRAP

@@ -10,6 +10,7 @@ from rapidfuzz import fuzz, process
 from domain.evidence import ScreenText
 from domain.text import squash, word_count
 from vision.commands import prompt_in
+from vision.ink import patches
 from vision.lines import Box, Line, as_one, enclosing, rows
 from vision.misreadings import SURE
 from vision.views import View
@@ -34,7 +35,8 @@ def remove_overlays(views: Sequence[View]) -> list[ScreenText]:
                 view.overlays.append(band)
     recurring = _recurring(views)
     for view in views:
-        _set_aside(view, [*_window_chrome(view.lines), *(n for n in view.lines if n in recurring or _is_counter(n))])
+        furniture = [line for line in view.lines if line in recurring or _is_counter(line)]
+        _set_aside(view, [*_window_chrome(view.lines), *_in_insets(view), *furniture])
     texts = ([n.text for n in view.overlays if isinstance(n, Line) and n.score >= SURE] for view in views)
     return [ScreenText(start=v.start, end=v.end, text="\n".join(t)) for v, t in zip(views, texts, strict=True) if t]
 
@@ -82,12 +84,28 @@ def _is_caption(line: Line, band: Box, height: float, lines: Sequence[Line]) -> 
 
 def _window_chrome(lines: Sequence[Line]) -> list[Line]:
     """A menu bar near the top, and the title bars above it."""
-    bars = [row for row in rows(lines) if row[0].top < 0.2 and len({*_MENU.findall(as_one(row).text)}) >= 3]
+    bars = [row for row in rows(lines) if _is_menu(as_one(row))]
     return [
         line
         for line in lines
         if bars and line.middle < as_one(bars[-1]).bottom and line.height < 2 * bars[-1][0].height
     ]
+
+
+def _in_insets(view: View) -> list[Line]:
+    """A name tag, or what hangs on the wall, in a small moving picture in a right corner. On the left, that is typing."""
+    down, across = view.moving.shape
+    moving = (Box(x.start / across, y.start / down, x.stop / across, y.stop / down) for y, x in patches(view.moving))
+    insets = [
+        b for b in moving if b.right > 0.85 and 0.12 < b.height < 0.4 and b.width < 0.35 and abs(b.middle - 0.5) > 0.25
+    ]
+    return [n for n in view.lines if any(n.share_in(inset) > 0.7 for inset in insets) and not prompt_in(n.text)]
+
+
+def _is_menu(row: Line) -> bool:
+    """By its English words, or in any language by being small print along the very top."""
+    named = row.top < 0.2 and len({*_MENU.findall(row.text)}) >= 3
+    return named or (row.bottom < 0.035 and row.left < 0.1 and word_count(row.text) >= 3)
 
 
 def _is_counter(line: Line) -> bool:
@@ -102,7 +120,7 @@ def _is_counter(line: Line) -> bool:
 def _recurring(views: Sequence[View]) -> set[Line]:
     """Lines that stay near one place at an edge while the content changes, and are no heading."""
     groups: dict[str, list[tuple[Line, str]]] = {}
-    contents = set()
+    contents, rivals = set(), {}
     for view in views:
         inner = sorted((n for n in view.lines if _EDGE / 3 < n.middle < 1 - _EDGE), key=lambda n: n.top)
         contents.add(" ".join(squash(line.text) for line in inner[:3]))
@@ -110,6 +128,7 @@ def _recurring(views: Sequence[View]) -> set[Line]:
             if min(line.middle, 1 - line.middle) < _EDGE and not prompt_in(line.text) and (key := _wording(line)):
                 alike = process.extractOne(key, list(groups)[-_MOST_COMPARED:], scorer=fuzz.ratio, score_cutoff=75)
                 content = " ".join(squash(n.text) for n in inner[:4] if n is not line)
+                rivals[line, content] = max((n.height for n in view.lines if n is not line), default=0)
                 groups.setdefault(key if key in groups or not alike else alike[0], []).append((line, content))
     tallest = [max(line.height for line in view.lines) for view in views if view.lines]
     found: set[Line] = set()
@@ -120,7 +139,8 @@ def _recurring(views: Sequence[View]) -> set[Line]:
         ]
         first, seen_with = members[0][0], len({content for _, content in members})
         small = first.height < 0.6 * median(tallest) or first.top > 1 - _EDGE
-        banner = len(members) > 0.6 * len(views) and seen_with >= 4 and word_count(first.text) <= 2
+        outranked = {content for line, content in members if line.height <= 1.05 * rivals[line, content]}
+        banner = len(members) > 0.6 * len(views) and len(outranked) >= 3 and word_count(first.text) <= 2
         if banner or (small and seen_with >= max(2, min(3, len(contents)))):
             found.update(line for line, _ in members)
     return found

@@ -27,7 +27,7 @@ _MAJOR_SHARE = 0.3  # Of the standing ink, or of all pixels.
 _BUSY_RATE, _BUSY_MEMORY = 0.22, 40  # A cell is busy if it changed in this share of about so many last samples.
 _RESTLESS_CHANGES = 3
 _FOOTAGE_SHARE, _FOOTAGE_SHOT_S = 0.35, 12.0  # With so many cells busy, it is footage, and is cut by the clock too.
-_TRANSITION_S = 0.9
+_TRANSITION_S, _LONGEST_MOTION_S = 0.9, 2.5
 
 
 class _Loss(Enum):
@@ -94,10 +94,19 @@ class ShotFinder:
             changed = differing(sample.grey, self._anchor)
             loss = self._loss(sample, later, changed)
             overdue = self._is_footage() and sample.time - self._opened >= _FOOTAGE_SHOT_S
-            if loss or overdue or self._owed:
+            if loss and self._in_motion(sample, later, changed):
+                self._stirred = sample.time
+            elif loss or overdue or self._owed:
                 yield from self._cut(sample, loss or _Loss.MINOR)
             self._note(sample, changed)
         yield self._shot(max(end, self._previous.time))
+
+    def _in_motion(self, sample: Sample, later: Sample, changed: Mask) -> bool:
+        """Whether this loss only carries on from the last, as in a scroll or when someone walks past."""
+        if sample.time - self._stirred > _TRANSITION_S or sample.time - self._opened > _LONGEST_MOTION_S:
+            return False
+        calm = ~resized(self._busy, changed.shape)
+        return bool(np.count_nonzero(differing(sample.grey, later.grey) & calm) > np.count_nonzero(changed & calm) / 2)
 
     def _cut(self, sample: Sample, loss: _Loss) -> Iterator[Shot]:
         if self._after_major and sample.time - self._opened < _TRANSITION_S:
@@ -111,6 +120,7 @@ class ShotFinder:
 
     def _begin(self, start: float, sample: Sample, after_major: bool) -> None:
         self._start, self._opened, self._after_major = start, sample.time, after_major
+        self._stirred = sample.time
         self._changes = np.zeros(_GRID, np.int32)
         self._sharpest = (-1.0, sample)
 

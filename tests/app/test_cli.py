@@ -35,16 +35,19 @@ def test_several_inputs_give_a_line_each_and_open_no_connection(tmp_path, talk, 
     (folder / "b.mp4").touch()
     (folder / "notes.txt").write_text("skipped")
     tracing = {"LANGSMITH_TRACING": "true", "LANGSMITH_API_KEY": "key", "LANGSMITH_ENDPOINT": hub.address}
-    result = showtell(tmp_path / "data", "analyze", "--json", folder, "lost.mp4", talk, env=watched[0] | tracing)
+    result = showtell(
+        tmp_path / "data", "analyze", "--json", folder, "lost.mp4", "x" * 300, talk, env=watched[0] | tracing
+    )
     lines = json_lines(result)
     assert result.returncode == 1
     assert [(line["video"]["name"], line["status"], line.get("error", {}).get("code")) for line in lines] == [
         ("a.mp4", "succeeded", None),
         ("b.mp4", "failed", "empty_file"),
         ("lost.mp4", "failed", "file_not_found"),
+        ("x" * 300, "failed", "file_unreadable"),
         ("talk.mp4", "succeeded", None),
     ]
-    assert [lines[n]["usage"]["speech"]["method"] for n in (0, 3)] == ["captions", "faster-whisper (base)"]
+    assert [lines[n]["usage"]["speech"]["method"] for n in (0, 4)] == ["captions", "onnx (base)"]
     assert len(list((tmp_path / "data/jobs").iterdir())) == 2
     assert watched[1].read_text() == ""
 
@@ -79,6 +82,7 @@ def test_a_terminal_gets_a_bar_and_the_report_keeps_markup_as_text(tmp_path):
     [
         (["serve", "--host", "0.0.0.0"], {}, "keys_needed"),
         (["serve"], {"worker_slots": "many"}, "invalid_settings"),
+        (["serve"], {"database_url": "postgresql:///showtell"}, "invalid_settings"),
         (["analyze", "a.mp4", "--language", "klingon"], {}, "invalid_request"),
     ],
 )
@@ -93,13 +97,34 @@ def test_help_imports_no_model_or_graph_library(tmp_path):
     result = showtell(tmp_path, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in result.stderr.splitlines()}
     assert "typer" in imported
-    assert imported.isdisjoint({"av", "ctranslate2", "cv2", "dbos", "langgraph", "numpy", "onnxruntime", "torch"})
+    assert imported.isdisjoint(
+        {"av", "ctranslate2", "cv2", "dbos", "langgraph", "numpy", "onnxruntime", "openvino", "torch"}
+    )
 
 
 def test_captions_in_a_folder_belong_to_the_recording_of_their_name(tmp_path):
-    for name in ("a.MOV", "a.srt", "a.de.vtt", "b.v2.mp3", "b.v2.vtt", "c.srt", "._a.MOV", "d.pdf"):
+    for name in (
+        "a.MOV",
+        "a.srt",
+        "a.de.vtt",
+        "b.v2.mp3",
+        "b.v2.vtt",
+        "c.srt",
+        "._a.MOV",
+        "d.pdf",
+        "e.mp4",
+        "e.pt-BR.vtt",
+        "e.two.vtt",
+    ):
         (tmp_path / name).touch()
-    found = [(item.path.name, item.captions and item.captions.name) for item in find_inputs([tmp_path], None)]
-    assert found == [("a.MOV", "a.srt"), ("b.v2.mp3", "b.v2.vtt"), ("c.srt", None)]
+    found = [(item.path.name, item.captions and item.captions.name) for item in find_inputs([tmp_path], None, None)]
+    assert found == [
+        ("a.MOV", "a.srt"),
+        ("b.v2.mp3", "b.v2.vtt"),
+        ("c.srt", None),
+        ("e.mp4", "e.pt-BR.vtt"),
+        ("e.two.vtt", None),
+    ]
+    assert find_inputs([tmp_path / "e.mp4"], None, "de")[0].captions is None
     with pytest.raises(BadInput, match="one input"):
-        find_inputs([tmp_path], tmp_path / "c.srt")
+        find_inputs([tmp_path], tmp_path / "c.srt", None)

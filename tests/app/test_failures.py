@@ -6,7 +6,8 @@ import pytest
 
 from domain.protocols import unwatched
 from inference.embeddings import MINILM
-from tests.support.running import AGENT_NAMES, Server, is_gone, until
+from tests.support.clips import write_talk
+from tests.support.running import AGENT_NAMES, Server, is_gone, json_lines, showtell, until
 
 SECTIONS = dict(zip(AGENT_NAMES, ("topics", "key_moments", "correlations", "insights"), strict=True))
 
@@ -71,13 +72,20 @@ def test_outages_open_the_breakers_and_retry_mends_the_job(tmp_path, hub, models
         assert without_whisper["coverage"]["heard"] == []
 
 
+def test_a_job_that_could_read_nothing_fails(tmp_path):
+    mute = write_talk(tmp_path / "mute.mp4", sound=False)
+    (line,) = json_lines(showtell(tmp_path / "data", "analyze", "--json", mute, ocr_model=tmp_path / "lost.onnx"))
+    assert (line["status"], line["error"]["code"]) == ("failed", "model_unavailable")
+    assert "lost.onnx" in line["error"]["message"]
+
+
 def transcribing(server, route):
     until(lambda: "listen" in server.steps(route) and server.get(route)["status"] == "running")
     return server.decoder()
 
 
 def test_cancel_kills_the_work_and_a_crash_fails_one_job_alone(server, long_talk, captions):
-    route = server.upload(long_talk)
+    route = server.upload(long_talk, anew=True)
     decoder = transcribing(server, route)
     assert server.http.post(f"{route}/cancel").json()["status"] == "canceled"
     until(lambda: is_gone(decoder))
@@ -94,7 +102,7 @@ def test_cancel_kills_the_work_and_a_crash_fails_one_job_alone(server, long_talk
 
 
 def test_deleting_a_running_job_leaves_nothing(server, long_talk):
-    route = server.upload(long_talk)
+    route = server.upload(long_talk, anew=True)
     decoder = transcribing(server, route)
     assert server.http.delete(route).status_code == 204
     until(lambda: is_gone(decoder))

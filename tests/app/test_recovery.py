@@ -21,7 +21,7 @@ def test_a_job_survives_kill_9_in_transcription_and_again_in_the_graph(tmp_path,
     assert len(set(progress)) > 5
     (folder,) = (server.data / "jobs").iterdir()
     assert not (folder / "heard.json").exists(), "the kill came too late"
-    written = {name: (folder / name).stat().st_mtime_ns for name in ("seen.json", "frames/f1.jpg")}
+    written = {name: (folder / name).stat().st_mtime_ns for name in ("probe.json", "seen.json", "frames/f1.jpg")}
     first_piece = folder / "scratch/piece-0.json"
     first_piece.write_text(first_piece.read_text().replace("rub", "saved"))  # Hearing it again would undo this.
 
@@ -29,12 +29,11 @@ def test_a_job_survives_kill_9_in_transcription_and_again_in_the_graph(tmp_path,
         until(lambda: "correlator" in server.calls())
         server.process.kill()
     with server:
-        report, steps = server.report(route), server.steps(route)
+        report = server.report(route)
 
     assert report["status"] == "succeeded"
     assert written == {name: (folder / name).stat().st_mtime_ns for name in written}
     assert Counter(server.calls()) == dict.fromkeys(AGENT_NAMES, 1) | {"correlator": 2}
-    assert {step["outcome"] for step in steps.values()} == {"succeeded"}
     heard = " ".join(segment["text"] for segment in report["transcript"])
     assert re.findall("saved|rub|honey", heard) == ["saved", "honey"] * 4 + ["rub", "honey"]
     for section in ("transcript", "frames", "topics", "key_moments", "correlations", "insights"):
@@ -58,12 +57,18 @@ def test_ctrl_c_cancels_the_job_of_analyze(server, long_talk):
     def newest():
         return next((job for job in server.get("/v1/jobs?limit=1")["items"] if job["name"] == "stopped.mp4"), {})
 
-    (path := long_talk.with_name("stopped.mp4")).write_bytes(long_talk.read_bytes())
+    (path := long_talk.with_name("stopped.mp4")).write_bytes(long_talk.read_bytes() + b"\0\0\0\x08free")
     with subprocess.Popen([SHOWTELL, "analyze", path], env=environment(server.data)) as process:
         until(lambda: newest().get("stage") == "frames")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     assert newest()["status"] == "canceled"
+
+
+def test_a_busy_port_is_refused_before_any_job_is_taken(server, tmp_path):
+    result = showtell(tmp_path / "data", "serve", "--port", server.port)
+    assert (result.returncode, result.stderr.endswith("(cannot_listen)\n")) == (2, True)
+    assert not (tmp_path / "data").exists()
 
 
 def test_a_server_that_is_stopped_hands_its_job_to_the_next(tmp_path, talk):

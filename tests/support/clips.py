@@ -81,15 +81,16 @@ def write_clip(
     sound_times=lambda time: time,
     start=0,
     rotation=0,
+    coding=None,
     form=None,
     options=None,
 ):
     """A track is mono samples, or has a row for each channel. `sound_times` moves a block of sound, or drops it."""
     with av.open(str(path), "w", format=form, options=options or {}) as container:
-        video = picture and container.add_stream(codec, Fraction(fps), options=_QUICK.get(codec, {}))
+        video = picture and container.add_stream(codec, Fraction(fps), options=_QUICK.get(codec, {}) | (coding or {}))
         if video:
             (video.width, video.height), video.pix_fmt = picture(0).size, pixels
-            video.gop_size, video.codec_context.time_base = keyframes, Fraction(1, 1000)
+            video.gop_size, video.codec_context.time_base = keyframes, Fraction(1, fps)
             if rotation:
                 video.set_display_rotation(rotation)
         tracks = [np.atleast_2d(track) for track in tracks]
@@ -98,7 +99,7 @@ def write_clip(
         if video:
             for time in times or np.arange(0, duration, 1 / fps):
                 frame = av.VideoFrame.from_image(picture(time))
-                frame.pts, frame.time_base = round((start + time) * 1000), Fraction(1, 1000)
+                frame.pts, frame.time_base = round((start + time) * fps), Fraction(1, fps)
                 made += video.encode(frame)
             made += video.encode(None)
             for packet in made:

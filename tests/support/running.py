@@ -74,8 +74,10 @@ class Server:
         with suppress(httpx.TransportError):
             return self.http.get("/readyz").is_success
 
-    def post(self, path, name=None, captions=None, **fields):
-        files = {"file": (name or path.name, path.read_bytes())}
+    def post(self, path, name=None, captions=None, anew=False, **fields):
+        """With `anew`, an MP4 gets a box of padding that makes it a file that was never analysed."""
+        padding = b"\0\0\0\x18free" + os.urandom(16) if anew else b""
+        files = {"file": (name or path.name, path.read_bytes() + padding)}
         files |= {"captions": (captions.name, captions.read_bytes())} if captions else {}
         return self.http.post("/v1/jobs", files=files, data=fields)
 

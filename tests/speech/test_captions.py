@@ -1,0 +1,90 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from domain.errors import BadInput
+from speech.captions import read_captions
+
+FIRST, SECOND = "We ship on Friday if R&D agrees.", "Keep x < 5 until then."
+CLEAN = "WEBVTT\n\n00:00:01.000 --> 00:00:04.000\nWe ship on Friday if R&amp;D agrees.\n\n"
+CLEAN += "00:00:05.000 --> 00:00:08.000\nKeep x &lt; 5 until then.\n"
+SRT = f"1\n00:00:01,000 --> 00:00:04,000\n{FIRST}\n\n2\n00:00:05,000 --> 00:00:08,000\n{SECOND}\n"
+SAVED = {
+    "clean": CLEAN.encode(),
+    "srt": SRT.encode(),
+    "BOM and CRLF": SRT.replace("\n", "\r\n").encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "styled": SRT.replace("We ship", '{\\an8}<font color="#ff0"><i>We ship</i></font>').encode(),
+    "trailing spaces": SRT.replace("\n", "  \n").encode(),
+    "wrapped": SRT.replace(" if ", "\nif ").encode(),
+    "noises": SRT.replace("Keep", "[Music] Keep").encode(),
+    "blocks and settings": CLEAN.replace(
+        "WEBVTT\n", "WEBVTT\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nNOTE a remark\n"
+    )
+    .replace(":04.000", ":04.000 align:start position:0%")
+    .encode(),
+    "rolling": (
+        b"WEBVTT\n\n00:00:01.000 --> 00:00:02.490\n \nWe<00:00:01.400><c> ship</c><00:00:02.000><c> on Friday</c>\n\n"
+        b"00:00:02.490 --> 00:00:02.500\nWe ship on Friday\n \n\n"
+        b"00:00:02.500 --> 00:00:04.000\nWe ship on Friday\nif<00:00:03.000><c> R&amp;D agrees.</c>\n\n"
+        b"00:00:04.000 --> 00:00:05.000\nif R&amp;D agrees.\n \n\n"
+        b"00:00:05.000 --> 00:00:08.000\nif R&amp;D agrees.\nKeep<00:00:06.000><c> x &lt; 5 until then.</c>\n"
+    ),
+}
+SPEAKERS = {
+    "Zoom": SRT.replace("We", "Host (she/her): We").replace("Keep", "Guest 2: Keep"),
+    "Teams": CLEAN.replace("00:00:01", "a1-b2/17-0\n00:00:01")
+    .replace("We", "<v Host (she/her)>We")
+    .replace("agrees.", "agrees.</v>")
+    .replace("Keep", "<v Guest 2>Keep"),
+}
+
+
+def read(folder, content):
+    (folder / "captions").write_bytes(content)
+    return read_captions(folder / "captions", None)
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_however_they_are_saved_the_transcript_is_the_same(tmp_path, form):
+    heard = read(tmp_path, SAVED[form])
+    assert [(s.start, s.end, s.text, s.speaker) for s in heard.segments] == [(1, 4, FIRST, None), (5, 8, SECOND, None)]
+    assert heard.language == "en"
+
+
+@pytest.mark.parametrize("tool", SPEAKERS)
+def test_speakers_are_kept(tmp_path, tool):
+    segments = read(tmp_path, SPEAKERS[tool].encode()).segments
+    assert [(s.speaker, s.text) for s in segments] == [("Host (she/her)", FIRST), ("Guest 2", SECOND)]
+
+
+def test_a_colon_in_speech_names_no_speaker(tmp_path):
+    segment = read(tmp_path, SRT.replace("Keep", "Step two: keep").encode()).segments[1]
+    assert (segment.speaker, segment.text[:9]) == (None, "Step two:")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (SRT.replace("Friday", "Fríday").encode("cp1252"), "UTF-8"),
+        (SRT.replace("00:00:05,000", "00:0x:05").encode(), "00:0x:05"),
+        (b"WEBVTT\n", "no text"),
+    ],
+    ids=["encoding", "time", "empty"],
+)
+def test_what_cannot_be_read_names_its_cause(tmp_path, content, cause):
+    with pytest.raises(BadInput, match=cause):
+        read(tmp_path, content)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9_000_000), st.integers(1, 9000)), min_size=1, max_size=4))
+def test_times_survive_to_the_millisecond(tmp_path_factory, gaps):
+    def stamp(ms):
+        return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02},{ms % 1000:03}"
+
+    cues, now = [], 0
+    for gap, length in gaps:
+        cues.append((now + gap, now := now + gap + length))
+    text = "".join(f"{n}\n{stamp(a)} --> {stamp(b)}\nThis is the cue {n}!\n\n" for n, (a, b) in enumerate(cues, 1))
+    segments = read(tmp_path_factory.getbasetemp(), text.encode()).segments
+    assert [(s.start, s.end) for s in segments] == [(a / 1000, b / 1000) for a, b in cues]

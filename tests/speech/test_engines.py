@@ -1,0 +1,79 @@
+"""The contract of an engine, on each of them with real weights."""
+
+from importlib.util import find_spec
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from domain.protocols import unwatched
+from speech.engines.timing import cheapest_path
+from speech.loading import load, setups
+from speech.sentences import joined
+from tests.support.clips import FIRE, GLAZE, RUB, soundtrack
+
+EXTRA = pytest.mark.skipif(not find_spec("whisper"), reason="the openai-whisper extra is not installed")
+
+
+@pytest.fixture(scope="module", params=["onnx", "faster-whisper", pytest.param("openai-whisper", marks=EXTRA)])
+def engine(request, models):
+    return load(setups(request.param, "base", "cpu"), models, unwatched).engine
+
+
+@pytest.fixture(scope="module")
+def clips(engine):
+    return [engine.encode(soundtrack(20, {0: RUB, 9: FIRE})), engine.encode(soundtrack(6.2, {0: GLAZE}))]
+
+
+def test_the_language(engine, clips):
+    for shares in engine.languages(clips):
+        assert shares["en"] > 0.9
+        assert sum(shares.values()) == pytest.approx(1, abs=0.01)
+
+
+def test_words_with_their_times(engine, clips):
+    long, short = engine.words(clips, "en")
+    assert "tablespoons of brown sugar" in joined(long)
+    assert "honey" in joined(short)
+    assert "honey" not in joined(long)
+    ends = {word.text.strip(" .,"): word.end for word in long}
+    assert (ends["first"], ends["temperature"]) == (pytest.approx(3.8, abs=0.4), pytest.approx(10.1, abs=0.5))
+    assert all(a.start <= a.end <= b.start for a, b in pairwise(long))
+    assert all(0 < word.probability <= 1 and word.text.strip(" .,") for word in long)
+    assert short[-1].end <= 6.2
+
+
+def test_a_hint_favours_its_spelling_only_where_that_is_said(engine, clips):
+    texts = [f" Near the end, I brush on a glaze of {word} and" for word in ("gochujang", "gotchu jang", "chimichurri")]
+    right, misspelled, unsaid = engine.likelihoods(clips[1], "en", "gochujang, chimichurri.", texts)
+    assert 0 > right > max(misspelled, unsaid + 5)
+    assert engine.likelihoods(clips[1], "en", "gochujang, chimichurri.", texts[::-1]) == pytest.approx(
+        [unsaid, misspelled, right], abs=0.5
+    )
+    assert engine.likelihoods(clips[1], "en", "kamado.", texts[:1])[0] < right
+
+
+def test_without_a_gpu_the_cpu_takes_over_with_a_warning(models):
+    if setups("auto", None, "auto")[0].device == "cuda":
+        pytest.skip("this machine has a GPU")
+    assert setups("auto", None, "cuda")[0].model == "large-v3-turbo"
+    loaded = load(setups("auto", None, "cuda"), models, unwatched)
+    assert (loaded.method, [warning.code for warning in loaded.warnings]) == ("onnx (base)", ["gpu_unavailable"])
+
+
+@given(arrays(float, st.tuples(st.integers(1, 4), st.integers(1, 5)), elements=st.integers(-9, 9)))
+def test_time_warping_finds_a_cheapest_path(costs):
+    def paths(row, column):
+        """Each as its cost and the column at which it enters each row."""
+        if row == column == 0:
+            yield costs[0, 0], (0,)
+        for up, left in ((0, 1), (1, 0), (1, 1)):
+            if row >= up and column >= left:
+                for cost, starts in paths(row - up, column - left):
+                    yield cost + costs[row, column], (*starts, column) if up else starts
+
+    every = list(paths(*np.subtract(costs.shape, 1)))
+    assert (min(every)[0], tuple(cheapest_path(costs))) in every
