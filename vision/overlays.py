@@ -93,7 +93,7 @@ def _window_chrome(lines: Sequence[Line]) -> list[Line]:
 
 
 def _in_insets(view: View) -> list[Line]:
-    """A name tag, or what hangs on the wall, in a small moving picture in a right corner. On the left, that is typing."""
+    """A name tag, or a poster, in a small moving picture in a right corner. On the left, that is typing."""
     down, across = view.moving.shape
     moving = (Box(x.start / across, y.start / down, x.stop / across, y.stop / down) for y, x in patches(view.moving))
     insets = [

@@ -54,6 +54,10 @@ class Child:
 
     def close(self) -> None:
         self._closed = True
+        self.reset()
+
+    def reset(self) -> None:
+        """Ends whatever it began ahead of being asked. The next call starts a new one."""
         with self._busy:
             self._kill()
 

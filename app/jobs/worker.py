@@ -155,8 +155,10 @@ class Worker:
         try:
             report = pipeline.run(_durably)
         except Stopped:
+            child.reset()
             self._store.records.release(job)
         except Exception as error:
+            child.reset()
             if self._finish(job, "failed", error=describe(error)) and not isinstance(error, ShowtellError):
                 _log.exception("Job %s failed", job.id)
         else:
