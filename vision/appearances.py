@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from domain.text import squash
-from vision.commands import prompt_in
 from vision.comparing import Look, Relation, relate, surest
 from vision.lines import Line
+from vision.prompts import prompt_in
 from vision.views import View
+from vision.wording import terms
 
 _FLOOR, _PER_HOUR = 20, 180  # A short how-to has more steps than its share of an hour's 200.
 _FLASH_S = 1.0  # Something shown for less was being flipped past.
@@ -27,7 +28,7 @@ class Appearance:
 
     @property
     def words(self) -> set[str]:
-        return {squash(word) for line in self.lines for word in line.text.split()}
+        return {"".join(terms(word)) for line in self.lines for word in line.text.split()}
 
 
 def join(views: Sequence[View]) -> Iterator[Appearance]:

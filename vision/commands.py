@@ -1,59 +1,72 @@
 """The commands typed at a terminal, from every view of it, also those that become no frame."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from domain.report import Command
 from vision.lines import Line, as_one, rows
+from vision.prompts import prompted
 from vision.views import View
 
-_PROMPT = re.compile(
-    r"""(?:\([\w.-]+\)\s*)?(?:
-        \[?[\w.-]+@[\w.-]+[:\s][^$#%]{0,80}?[$#%]   # user@host:~$   [user@host dir]#   user@host ~ %
-      | [\w.-]+:\S{0,60}\s[\w.-]+\$                 # host:dir user$
-      | (?:PS\s*)?[A-Z]:\\[^>]{0,120}>              # PS C:\>
-      | (?:ba|z)?sh-[\d.]+[$#]
-      | (?:~[\w/.-]*\s?)?\$(?=\s+[a-z./]|\s*$)      # a bare $, but not a price
-      | >>>(?=\s) | ❯
-    )\s*""",
-    re.VERBOSE,
-)
 _LS = re.compile(r"^[I1]s\b")  # Many faces draw l, I and 1 alike.
+_OWN_UNDERSCORE = re.compile(r"(?:\$_|__[^\W_]\w*(?<!_)__)$")
+_WIDTH_ERROR = 0.45  # Characters.
 
 
-def prompt_in(text: str) -> re.Match[str] | None:
-    return _PROMPT.match(text)
+class _Typed(NamedTuple):
+    line: Line
+    text: str
+    prompt_length: int
+    is_last: bool
+    """Nothing has been printed below it, so the cursor may be on it."""
 
 
 def find_commands(views: Sequence[View]) -> list[Command]:
     """Each command once, at the first time that it stands whole on screen."""
-    found: dict[str, Command] = {}
-    screens = [list(_typed(view)) for view in views]
-    for index, (view, typed) in enumerate(zip(views, screens, strict=True)):
-        following = screens[index + 1] if index + 1 < len(views) else []
-        for line, text, is_last in typed:
-            if text and not (is_last and _typed_on(line, text, typed, following)):
-                found.setdefault(text.replace(" ", ""), Command(time=view.time, text=text))
-    return list(found.values())
+    pages = [[as_one(row) for row in rows(view.lines)] for view in views]
+    known = {prompt["path"] for lines in pages for _, prompt in prompted(lines)}
+    screens = [list(_typed(lines, known)) for lines in pages]
+    found = []
+    readings: dict[str, list[_Typed]] = {}
+    for view, screen, following in zip(views, screens, [*screens[1:], []], strict=False):
+        for typed in screen:
+            if typed.text and not (typed.is_last and _typed_on(typed, screen, following)):
+                alike = readings.setdefault(typed.text.replace(" ", ""), [])
+                if all(_spaced_otherwise(typed, other) for other in alike):
+                    found.append(Command(time=view.time, text=typed.text))
+                    alike.append(typed)
+                elif not typed.is_last:
+                    alike[:] = [typed if other.text == typed.text else other for other in alike]
+    return found
 
 
-def _typed(view: View) -> Iterator[tuple[Line, str, bool]]:
-    """Each row with a prompt, what follows the prompt, and whether nothing has been printed below it."""
-    lines = [as_one(row) for row in rows(view.lines)]
-    for line in lines:
-        if prompt := prompt_in(line.text):
-            below = any(0 < other.middle - line.middle < 2.5 * line.height for other in lines)
-            yield line, _LS.sub("ls", line.text[prompt.end() :]).rstrip(" _|█▌"), not below
+def _typed(lines: Sequence[Line], known: Collection[str]) -> Iterator[_Typed]:
+    for line, prompt in prompted(lines, known):
+        is_last = not any(0 < other.middle - line.middle < 2.5 * line.height for other in lines)
+        text = _LS.sub("ls", line.text[prompt.end() :]).rstrip(" █▌")
+        if is_last and not _OWN_UNDERSCORE.search(text):
+            text = re.sub(r"\s*[_|]$", "", text)
+        yield _Typed(line, text if text.strip("_|") else "", len(prompt[0].rstrip()) + 1, is_last)
 
 
-def _typed_on(
-    line: Line, text: str, screen: Sequence[tuple[Line, str, bool]], following: Sequence[tuple[Line, str, bool]]
-) -> bool:
+def _spaced_otherwise(one: _Typed, other: _Typed) -> bool:
+    """Whether the same characters are really spaced in another way. A space that the OCR lost still takes room."""
+    short, long = sorted((one, other), key=lambda typed: len(typed.text))
+    if len(short.text) == len(long.text):
+        return short.text != long.text
+    pitch = long.line.width / (long.prompt_length + len(long.text) + 0.5)
+    room = short.line.width / pitch - short.prompt_length - 0.5
+    return not long.is_last and abs(room - len(short.text)) < _WIDTH_ERROR
+
+
+def _typed_on(last: _Typed, screen: Sequence[_Typed], following: Sequence[_Typed]) -> bool:
     """Whether the next view shows that this was not yet the command: it was completed or corrected."""
-    earlier = [other for _, other, _ in screen[:-1]]
-    same_screen = [other for _, other, _ in following[: len(earlier)]] == earlier
-    for later, other, _ in following:
-        in_place = same_screen and abs(later.middle - line.middle) < line.height / 2
+    text, earlier = last.text, [typed.text for typed in screen[:-1]]
+    same_screen = [typed.text for typed in following[: len(earlier)]] == earlier
+    for later in following:
+        other = later.text
+        in_place = same_screen and abs(later.line.middle - last.line.middle) < last.line.height / 2
         if in_place and other and other != text and (earlier or other[:1] == text[:1]):
             return True
         if other != text and other.startswith(text) and other not in earlier and not in_place:

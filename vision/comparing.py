@@ -11,11 +11,12 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import LCSseq
 
 from domain.text import digits, squash
-from vision.commands import prompt_in
 from vision.ink import differing, grown, ink, patches, resized, to_grey
-from vision.lines import Box, Line
+from vision.lines import Box, Line, as_one
 from vision.pictures import Image, Mask
+from vision.prompts import prompt_in
 from vision.views import View
+from vision.wording import say_otherwise
 
 _MISREAD = 88  # Two readings of one line are at least this alike, of 100.
 _DRAWING = 0.003  # Of the picture. Less ink than this outside the text is a pointer or a bullet.
@@ -76,8 +77,8 @@ def relate(earlier: Look, lines: Sequence[Line], later: Look) -> tuple[Relation,
         more_text = sum(len(n.text) for n in other.lines) > sum(len(n.text) for n in lines)
         return Relation.OTHER if _other_scene(earlier, later) else Relation.FULLER if more_text else Relation.POORER, []
     still = ~differing(earlier.grey, np.asarray(later_grey))
-    gone = [n for n in lines if not _stands_in(n, other.lines) and not _only_misread(n, one, other.lines, still)]
-    new = [n for n in other.lines if not _stands_in(n, lines) and not _only_misread(n, other, lines, still)]
+    gone = [n for n in lines if _is_missing(n, one, other.lines, still)]
+    new = [n for n in other.lines if _is_missing(n, other, lines, still)]
     hidden = []
     if {one.kind, other.kind}.isdisjoint(("code", "screen")):  # Nobody walks in front of a screencast.
         moving = moving | _figures(~still)
@@ -137,9 +138,23 @@ def _stands_in(line: Line, lines: Sequence[Line]) -> bool:
     )
 
 
-def _only_misread(line: Line, view: View, others: Sequence[Line], still: Mask) -> bool:
-    """The pixels are the same in both views, so a difference in the text is the OCR's."""
-    return line in view.lines and bool(still[line.index(still.shape)].all())
+def _is_missing(line: Line, view: View, others: Sequence[Line], still: Mask) -> bool:
+    """Where the pixels are the same in both views, a difference in the text is the OCR's."""
+    if still[line.index(still.shape)].all():
+        return line not in view.lines and not _stands_in(line, others)
+    return not _stands_in(line, others) or _is_reworded(line, others)
+
+
+def _is_reworded(line: Line, others: Sequence[Line]) -> bool:
+    """Whether the line that is most like it, in its place or moved, says something else."""
+    if prompt_in(line.text):
+        return False
+    beside = sorted((n for n in others if n.meets(line)), key=lambda n: n.left)
+    moved = (n for n in others if len(line.text) > 12 and fuzz.ratio(n.text, line.text) >= _MISREAD)
+    if beside and fuzz.partial_ratio(as_one(beside).text, line.text) > 50:
+        return say_otherwise(line, as_one(beside))
+    closest = max(moved, key=lambda n: fuzz.ratio(n.text, line.text), default=None)
+    return closest is not None and say_otherwise(line, closest)
 
 
 def _figures(changed: Mask) -> Mask:

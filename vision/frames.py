@@ -13,7 +13,7 @@ from domain.protocols import Progress
 from domain.report import Command, Frame, Notice, Span
 from domain.spans import merge, stamp, subtract
 from vision.appearances import Appearance, join, mark_repeats, thin
-from vision.commands import find_commands, prompt_in
+from vision.commands import find_commands
 from vision.decoding import Decoder
 from vision.kinds import in_terminal, kind_of, largest_phrase, spread_screens, title_of
 from vision.lines import Line, as_one, reading_order, rows, without_bullet
@@ -21,6 +21,7 @@ from vision.ocr import Reader
 from vision.overlays import remove_overlays
 from vision.passing import without_passing
 from vision.pictures import Sample
+from vision.prompts import prompted
 from vision.shots import ShotFinder
 from vision.tables import extract_tables, table_text
 from vision.views import View
@@ -91,7 +92,7 @@ def _frame(item: Appearance, ids: dict[Appearance, str], route: str, commands: S
     blocks = [Line(box.left, box.top, box.right, box.bottom, table_text(table), 1) for box, table in tables]
     if view.kind == "code":
         ordered = [as_one(row) for row in rows(lines)]
-        at_prompt = in_terminal(view) or any(prompt_in(line.text) for line in ordered)
+        at_prompt = in_terminal(view) or prompted(ordered)
         title = ", ".join(command.text for command in typed[:3]) or ("Terminal" if at_prompt else title_of(lines))
     else:
         ordered = reading_order([*lines, *blocks])

@@ -10,11 +10,11 @@ import numpy as np
 
 from domain.report import FrameKind
 from domain.text import squash, word_count
-from vision.commands import prompt_in
 from vision.ink import patches
 from vision.lines import Line, as_one, enclosing, rows, without_bullet
 from vision.misreadings import SURE
 from vision.pictures import Image
+from vision.prompts import prompted
 from vision.views import View
 
 _CODE = re.compile(
@@ -30,7 +30,7 @@ _LONGEST_TITLE = 100
 def kind_of(view: View, picture: Image) -> FrameKind:
     lines = [as_one(row) for row in rows(view.lines)]
     words = sum(word_count(line.text) for line in lines)
-    if any(prompt_in(line.text) for line in lines) or in_terminal(view) or _is_code(lines):
+    if prompted(lines) or in_terminal(view) or _is_code(lines):
         return "code"
     if words < 12 and not (words and _is_drawn(picture) and view.moving.mean() < 0.35):
         if _shows_face(picture) and view.moving.any():

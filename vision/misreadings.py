@@ -7,8 +7,8 @@ from statistics import fmean
 from wordfreq import word_frequency
 
 from domain.text import one_line, squash
-from vision.commands import prompt_in
 from vision.lines import Box, Line
+from vision.prompts import prompt_in
 
 SURE = 0.97
 

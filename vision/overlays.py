@@ -9,10 +9,10 @@ from rapidfuzz import fuzz, process
 
 from domain.evidence import ScreenText
 from domain.text import squash, word_count
-from vision.commands import prompt_in
 from vision.ink import patches
 from vision.lines import Box, Line, as_one, enclosing, rows
 from vision.misreadings import SURE
+from vision.prompts import prompt_in
 from vision.views import View
 
 _CAPTION_ZONES = (Box(0, 0.68, 1, 1), Box(0, 0, 1, 0.16))
@@ -23,6 +23,8 @@ _MOST_COMPARED = 300
 _CLOCK = re.compile(r"(?i)(?:\w{2,9}[., ]+){0,3}\d{1,2}:\d\d(?::\d\d)?\s*(?:[ap]m)?")
 _PAGE_NUMBER = re.compile(r"\d{1,3}(?:\s*(?:/|of)\s*\d{1,3})?")
 _MENU = re.compile(r"File|Edit|View|Go\b|Tools|Window|Help|Terminal|Insert|Format|History|Bookmarks")
+_PROSE = re.compile(r"\b[a-z]{2,}\b|[,:&] ")
+_TALLEST_MENU = 0.075
 
 
 def remove_overlays(views: Sequence[View]) -> list[ScreenText]:
@@ -84,7 +86,7 @@ def _is_caption(line: Line, band: Box, height: float, lines: Sequence[Line]) -> 
 
 def _window_chrome(lines: Sequence[Line]) -> list[Line]:
     """A menu bar near the top, and the title bars above it."""
-    bars = [row for row in rows(lines) if _is_menu(as_one(row))]
+    bars = [row for row in rows(lines) if _is_menu(row, lines)]
     return [
         line
         for line in lines
@@ -102,10 +104,19 @@ def _in_insets(view: View) -> list[Line]:
     return [n for n in view.lines if any(n.share_in(inset) > 0.7 for inset in insets) and not prompt_in(n.text)]
 
 
-def _is_menu(row: Line) -> bool:
-    """By its English words, or in any language by being small print along the very top."""
-    named = row.top < 0.2 and len({*_MENU.findall(row.text)}) >= 3
-    return named or (row.bottom < 0.035 and row.left < 0.1 and word_count(row.text) >= 3)
+def _is_menu(row: Sequence[Line], lines: Sequence[Line]) -> bool:
+    """Small print: a run of English menu names near the top, or words of any language along the very top."""
+    bar = as_one(row)
+    if bar.top >= 0.2 or prompt_in(bar.text):
+        return False
+    if bar.bottom < 0.035 and bar.left < 0.1 and word_count(bar.text) >= 3:
+        return True
+    names = list(_MENU.finditer(bar.text))
+    if len({name[0] for name in names}) < 3 or _PROSE.search(bar.text[: names[-1].end()]):
+        return False
+    height = median(line.height for line in row)
+    rival = max((line.height for line in lines if line not in row), default=height)
+    return height < min(_TALLEST_MENU, 1.15 * rival)  # Lines in one size of type differ by this much.
 
 
 def _is_counter(line: Line) -> bool:

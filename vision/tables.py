@@ -1,7 +1,7 @@
 """Tables as rows and columns, from ruled cells or from text that lines up."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from domain.report import Table
@@ -11,6 +11,11 @@ from vision.lines import Box, Line, as_one, enclosing, rows, without_bullet
 
 _SAME_EDGE = 0.012
 _LONGEST_UNRULED_CELL = 4  # Mean words. Longer ones side by side are columns of prose.
+_LONGEST_WORDED_CELL = 2.5  # The same, where no column has numbers.
+_LEAST_FILLED = 0.75  # Of an unruled table's cells.
+_DASHED = re.compile(r"[-–*] ?[^\W\d]")
+
+_Continues = Callable[[Sequence[Sequence[Line]], Sequence[Line]], bool]
 
 
 def extract_tables(lines: Sequence[Line], grids: Sequence[Grid]) -> tuple[list[tuple[Box, Table]], list[Line]]:
@@ -19,7 +24,8 @@ def extract_tables(lines: Sequence[Line], grids: Sequence[Grid]) -> tuple[list[t
     for grid in grids:
         if ruled := _ruled(grid, lines):
             found.append(ruled)
-    found += _aligned(_outside(lines, found))
+    for continues in (_fits_columns, _matches_above):
+        found += _aligned(_outside(lines, found), continues)
     return sorted(found, key=lambda pair: pair[0].top), _outside(lines, found)
 
 
@@ -67,28 +73,68 @@ def _ruled(grid: Grid, lines: Sequence[Line]) -> tuple[Box, Table] | None:
     return enclosing(cells), Table(header=header, rows=[row for row in body if any(row)])
 
 
-def _aligned(lines: Sequence[Line]) -> list[tuple[Box, Table]]:
+def _aligned(lines: Sequence[Line], continues: _Continues) -> list[tuple[Box, Table]]:
     runs: list[list[list[Line]]] = []
     for row in rows(lines):
-        if runs and _continues(runs[-1][-1], row):
+        if runs and row[0].top - runs[-1][-1][0].bottom < 2.5 * row[0].height and continues(runs[-1], row):
             runs[-1].append(row)
         else:
             runs.append([row])
     found = []
     for run in runs:
+        while run and len(run[-1]) < 2:  # A note below the table.
+            run.pop()
         cells = [cell for row in run for cell in row]
-        if len(run) < 3 or len(run[0]) < 2 or any(without_bullet(cell.text) != cell.text for cell in cells):
-            continue
-        numeric = any(all(re.search(r"\d", row[n].text) for row in run[1:]) for n in range(1, len(run[0])))
-        if numeric and fmean(word_count(cell.text) for cell in cells) <= _LONGEST_UNRULED_CELL:
-            header, *body = ([cell.text for cell in row] for row in run)
-            found.append((enclosing(cells), Table(header=header, rows=body)))
+        columns = _columns(cells)
+        table = [[" ".join(n.text for n in row if n in column) for column in columns] for row in run]
+        if len(run) >= 3 and len(columns) >= 2 and _is_table(table, columns):
+            found.append((enclosing(cells), Table(header=table[0], rows=table[1:])))
     return found
 
 
-def _continues(above: Sequence[Line], row: Sequence[Line]) -> bool:
-    return (
-        len(above) == len(row)
-        and row[0].top - above[0].bottom < 2.5 * row[0].height
-        and all(a.left < b.right and b.left < a.right for a, b in zip(above, row, strict=True))
+def _is_table(table: Sequence[Sequence[str]], columns: Sequence[Sequence[Line]]) -> bool:
+    """Lists side by side line up too. A table has a column of numbers, or at least three of terse cells."""
+    texts = [text for row in table for text in row if text]
+    if len(texts) < _LEAST_FILLED * len(table) * len(columns) or not all(table[0][1:]):
+        return False
+    if any(without_bullet(text) != text or _DASHED.match(text) for text in texts):
+        return False
+    words = fmean(word_count(text) for text in texts)
+    values = [[text for text in column if text] for column in zip(*table[1:], strict=True)]
+    if any(len(column) > 1 and all(re.search(r"\d", text) for text in column) for column in values[1:]):
+        return words <= _LONGEST_UNRULED_CELL
+    return len(columns) >= 3 and words <= _LONGEST_WORDED_CELL and all(_is_flush(column) for column in columns)
+
+
+def _columns(cells: Iterable[Line]) -> list[list[Line]]:
+    """Parted wherever a gap runs from top to bottom."""
+    columns: list[list[Line]] = []
+    reach = -1.0
+    for cell in sorted(cells, key=lambda cell: cell.left):
+        if cell.left >= reach:
+            columns.append([])
+        columns[-1].append(cell)
+        reach = max(reach, cell.right)
+    return columns
+
+
+def _is_flush(column: Sequence[Line]) -> bool:
+    """Below its heading, which may be centred over it."""
+    body = sorted(column, key=lambda cell: cell.top)[1:]
+    return any(len(_edges(getattr(cell, side) for cell in body)) <= 1 for side in ("left", "centre", "right"))
+
+
+def _fits_columns(run: Sequence[Sequence[Line]], row: Sequence[Line]) -> bool:
+    """Each cell has a column to itself, and lines up in it. Only the corner of the header may be blank."""
+    columns = _columns(cell for cells in (*run, row) for cell in cells)
+    place = {cell: number for number, column in enumerate(columns) for cell in column}
+    apart = all(len({place[cell] for cell in cells}) == len(cells) for cells in (*run, row))
+    return len(run[0]) >= max(2, len(columns) - 1) and apart and all(_is_flush(column) for column in columns)
+
+
+def _matches_above(run: Sequence[Sequence[Line]], row: Sequence[Line]) -> bool:
+    """A full row needs no straight edges."""
+    above = run[-1]
+    return len(above) == len(row) and all(
+        a.left < b.right and b.left < a.right for a, b in zip(above, row, strict=True)
     )
