@@ -18,6 +18,7 @@ _MOST_PIXELS = 8192 * 4320
 _PACKETS_TO_TRY = 2000  # A stream that is cut mid-way shows nothing until its next keyframe.
 _HEADER_SLACK_S = 1.5  # Headers round, and count encoder padding.
 _ESTIMATED_LENGTH = {"aac", "ac3", "amr", "dts", "eac3", "mpeg", "mpegts", "mpegvideo"}  # Guessed from the bit rate.
+_TAIL_BYTES, _TAIL_SHARE = 262144, 0.05  # More than this after the last packet is not padding.
 _MEDIA_TYPES = {
     "avi": "video/x-msvideo",
     "flac": "audio/flac",
@@ -56,13 +57,17 @@ def probe(path: Path, progress: Progress) -> Recording:
     with open_media(path) as container:
         picture, promised = picture_stream(container), _promised_length(container)
         ends: dict[int, float] = {}
+        read = 1
         for packet in packets(container):
             end = packet_time(packet) + float((packet.duration or 0) * packet.time_base)
             ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
             if end > LONGEST_S:
                 raise too_long()
-            progress((packet.pos or 0) / size)
+            read = max(read, (packet.pos or 0) + packet.size)
+            progress(min(read / size, 1))
         duration = max(ends.get(stream.index, 0) for stream in _streams(container))
+        if container.format.name == "mpegts" and size - read > max(_TAIL_BYTES, _TAIL_SHARE * size):
+            promised = min(duration * size / read, LONGEST_S)  # It states no length, so its size has to tell.
         # Subtitle and data tracks count here: the header's length includes them.
         cut_off = promised - max(ends.values(), default=0) > max(_HEADER_SLACK_S, _last_frame_slack(picture))
         warnings = []

@@ -51,6 +51,7 @@ def choose_track(media: Path, duration: float, folder: Path, progress: Progress)
         message = f"Of {len(order)} audio tracks, track {number} was transcribed; the others were not."
         warnings.append(Notice(code="audio_track_chosen", message=message))
     if damaged:
-        message = f"{total(damaged):.1f} s of the sound is damaged and was skipped, first at {stamp(damaged[0][0])}."
+        seconds = max(total(damaged), 0.1)
+        message = f"{seconds:.1f} s of the sound is damaged and was skipped, first at {stamp(damaged[0][0])}."
         warnings.append(Notice(code="damaged_audio", message=message))
     return Track(number=number, windows=windows, coverage=subtract([(0, duration)], damaged), warnings=warnings)

@@ -20,7 +20,7 @@ class Word(NamedTuple):
     start: float
     end: float
     text: str
-    """With the space before it, if there is one, and its punctuation."""
+    """With the space before it, if there is one, and its punctuation. Empty for speech that could not be made out."""
     probability: float | None = None
     speaker: str | None = None
 
@@ -32,7 +32,7 @@ def joined(words: Sequence[Word]) -> str:
 def to_segments(words: Sequence[Word], language: str | None) -> list[Segment]:
     pieces = [
         piece
-        for turn in _turns(words)
+        for turn in _turns([word for word in words if word.text])
         for sentence in _sentences(turn, language or "en")
         for piece in _bounded(sentence)
         if squash(joined(piece))

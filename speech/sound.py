@@ -61,7 +61,7 @@ def decode_track(media: Path, stream_index: int, sound: Sound, duration: float, 
 
 def _frames(container: InputContainer, index: int, damaged: list[Span]) -> Iterator[av.AudioFrame]:
     stream = next(stream for stream in container.streams.audio if stream.index == index)
-    for packet in packets(container, stream):
+    for packet in packets(container, stream, lost=damaged):
         try:
             yield from stream.decode(packet)
         except av.FFmpegError:

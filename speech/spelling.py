@@ -2,12 +2,14 @@
 
 The transcript is always made without hints. Where some of its words sound like a term, Whisper listens again with
 that term as a hint, and the words are respelled only if it then finds the term the likelier. A term can thus
-replace words that sound like it, but can never be added, and no number can change.
+replace words that sound like it, but can never be added, and no number can change. A name that sounds
+exactly like a term is the exception: no listening can tell the two apart, so the written one wins.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import jellyfish
@@ -29,6 +31,8 @@ _FOLLOWING_WORDS = 2  # Scored too: they fit badly if the term swallowed a word,
 _NEAR_SOUNDS = str.maketrans("JB0M", "XPTN")  # In metaphone's letters: j and ch, b and p, th and t, m and n.
 _CLOSELY_ALIKE, _SHORT_TERM = 80, 4  # Asked of a term so short, and of one that would replace a single known word.
 _EVERYDAY = 1e-5  # The frequency from which a word is more likely right than a rare spelling of it in lower case.
+_NAME = re.compile(r"(\W*)([^\W\d_]{3,})((?:['’]s)?\W*)")
+_SAME_NAME = 75  # By letters: one in four may differ.
 
 Listen = Callable[[str, Sequence[str]], list[float]]
 """From a hint and some texts to the log-probability of each."""
@@ -63,6 +67,37 @@ def screen_terms(texts: Iterable[str], language: str) -> list[str]:
             if 3 <= len(token) <= 30 and uncommon and not re.search(r"[\d_]", token):
                 terms.setdefault(token.casefold(), token)
     return list(terms.values())
+
+
+def screen_words(texts: Iterable[str]) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", "\n".join(texts).casefold()))
+
+
+def with_homophones_settled(words: Sequence[Word], terms: Sequence[str], written: Container[str]) -> list[Word]:
+    """A name takes the spelling of a term that sounds the same, unless Whisper's own is `written` somewhere too."""
+    names = {
+        found[2]
+        for before, word in pairwise(words)
+        if (found := _NAME.fullmatch(word.text)) and found[2].istitle() and not re.search(r"[.?!:…]\W*$", before.text)
+    }
+    spellings = {}
+    for name in names:
+        if name.casefold() not in written:
+            alike = process.extract(name, terms, scorer=fuzz.ratio, processor=str.casefold, score_cutoff=_SAME_NAME)
+            same = (term for term, *_ in alike if term.isalpha() and _exact_sound(term) == _exact_sound(name))
+            spellings[name] = next(same, name)
+    return [
+        word._replace(text=found[1] + spellings[found[2]] + found[3])
+        if (found := _NAME.fullmatch(word.text)) and found[2] in spellings
+        else word
+        for word in words
+    ]
+
+
+def _exact_sound(word: str) -> tuple[str, list[str]]:
+    """Metaphone drops the vowels, which are all that tells Maria from Mario."""
+    letters = re.sub(r"(?:ie|ey|ee)$|y", "i", word.casefold())
+    return jellyfish.metaphone(word) or letters, re.findall(r"[aeiou]+|[^a-z]", letters)
 
 
 def candidates(words: Sequence[Word], terms: Sequence[str], language: str) -> list[Respelling]:

@@ -1,9 +1,11 @@
 """The plan of a transcription, as it is stored between its steps."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
 from domain.report import Model, Notice, Span
-from domain.spans import total
+from domain.spans import merge, stamp, subtract, total
+from speech.sentences import Word
 
 PAD_S = 0.35  # Kept around speech: soft beginnings and endings escape the detector, and pauses give punctuation.
 
@@ -33,6 +35,15 @@ class Track(Model):
     windows: list[Window]
     coverage: list[Span]
     warnings: list[Notice]
+
+    def as_heard(self, words: Sequence[Word]) -> "Track":
+        """With the speech that could not be made out named in a warning, and left out of the coverage."""
+        missed = merge((word.start, word.end) for word in words if not word.text)
+        if not missed:
+            return self
+        message = f"{total(missed):.1f} s of speech could not be made out, first at {stamp(missed[0][0])}."
+        warnings = [*self.warnings, Notice(code="speech_not_understood", message=message)]
+        return self.model_copy(update={"coverage": subtract(self.coverage, missed), "warnings": warnings})
 
 
 class Plan(Model):

@@ -3,9 +3,11 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise, takewhile
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -15,10 +17,11 @@ from domain.evidence import ScreenText, Seen
 from domain.protocols import Progress, part_of
 from domain.recording import Options
 from domain.spans import Timeline
+from domain.text import squash
 from speech import spelling
 from speech.choice import chosen_sound, chosen_voice
 from speech.engine import Engine
-from speech.repairs import tightened, unheard, without_loops
+from speech.repairs import only_mistimed, tightened, unheard, without_loops
 from speech.sentences import Word
 from speech.sound import Samples, Sound
 from speech.track import Plan, Track, Window
@@ -28,6 +31,8 @@ _LANGUAGE_PLACES = 5
 _WINDOWS_IN_PIECE = 8  # About four minutes of speech: one batch for the decoder, and the most that a crash loses.
 _MOST_AHEAD = 24  # Windows. Each holds 3 MB with the base model.
 _SURE, _RULED_OUT = 0.9, 0.02  # A window leaves the recording's language only on such probabilities.
+_LIKELY = 0.7  # Enough for speech that the recording's language has already failed on.
+_BELIEVABLE = 0.5  # The mean probability of words in such speech. Below it, Whisper is guessing.
 _TERMS_REACH_S = 45.0  # Speakers run ahead of their slides, and refer back to them.
 _SHORTEST_TO_HALVE_S = 6.0
 
@@ -69,17 +74,22 @@ class Transcriber:
         shown = [*seen.overlays, *(ScreenText(start=f.start, end=f.end, text=f.text) for f in seen.frames)]
         screen = Timeline(sorted(shown, key=lambda item: item.start))
 
-        def terms(window: Window, language: str) -> list[str]:
+        written = {*map(squash, options.vocabulary), *spelling.screen_words(item.text for item in shown)}
+
+        def spelled(window: Window, clip: Any, language: str, words: list[Word]) -> list[Word]:
             near = screen.overlapping(window.spans[0][0] - _TERMS_REACH_S, window.spans[-1][1] + _TERMS_REACH_S)
             given = {term.casefold() for term in options.vocabulary}
             found = spelling.screen_terms((item.text for item in near), language)
-            return [*options.vocabulary, *(term for term in found if term.casefold() not in given)]
+            terms = [*options.vocabulary, *(term for term in found if term.casefold() not in given)]
+            words = spelling.with_homophones_settled(words, terms, written)
+            listen = partial(self._engine.likelihoods, clip, language)
+            return spelling.respell(words, spelling.candidates(words, terms, language), listen)
 
         words = []
         for language, batch in by_language.items():
-            listening = _Listening(self._engine, sound, voice, language, terms)
+            listening = _Listening(self._engine, sound, voice, language, options.language is not None, spelled)
             words += listening.hear(batch, part_of(progress, 0.5, 1))
-        return _in_order([tightened(word, voice) for word in words])
+        return _in_order([tightened(word, voice) if word.text else word for word in words])
 
     def _judge_language(self, windows: Sequence[Window], sound: Sound, progress: Progress) -> str:
         """Places spread evenly over the speech vote, each by its length. A clear majority ends the vote early."""
@@ -104,45 +114,68 @@ def _language_of(shares: dict[str, float], usual: str, options: Options) -> str:
     return likeliest if other else usual
 
 
+@dataclass(frozen=True)
 class _Listening:
     """Hears windows in one language, and hears again, in smaller parts, what went wrong."""
 
-    def __init__(
-        self,
-        engine: Engine[Any],
-        sound: Sound,
-        voice: Samples,
-        language: str,
-        terms: Callable[[Window, str], list[str]],
-    ) -> None:
-        self._engine, self._sound, self._voice, self._language, self._terms = engine, sound, voice, language, terms
+    engine: Engine[Any]
+    sound: Sound
+    voice: Samples
+    language: str
+    language_is_set: bool
+    spelled: Callable[[Window, Any, str, list[Word]], list[Word]]
 
-    def hear(self, batch: Sequence[tuple[Window, Any]], progress: Progress, may_repair: bool = True) -> list[Word]:
-        heard = self._engine.words([clip for _, clip in batch], self._language)
+    def hear(self, batch: Sequence[tuple[Window, Any]], progress: Progress, may_halve: bool = True) -> list[Word]:
+        heard = self.engine.words([clip for _, clip in batch], self.language)
         progress(0.5)
-        kept: list[tuple[Window, Any, list[Word]]] = []
+        result: list[Word] = []
         again: list[Window] = []
+        gaps: list[tuple[Window, list[Word]]] = []
         for (window, clip), raw in zip(batch, heard, strict=True):
-            placed = [Word(*window.place(word.start, word.end), word.text, word.probability) for word in raw]
-            words = without_loops(placed)
-            faulty = len(words) < len(placed) or unheard(window, words, self._voice)
-            if may_repair and faulty and window.length >= _SHORTEST_TO_HALVE_S:
-                again += halves(window, self._voice)
+            placed = _placed(raw, window)
+            words = without_loops(placed, self.voice)
+            missed = unheard(window, words, self.voice)
+            faulty = missed or len(without_loops(placed)) < len(placed)
+            if may_halve and faulty and window.length >= _SHORTEST_TO_HALVE_S:
+                again += halves(window, self.voice)
             else:
-                kept.append((window, clip, words))
-        result = self._spelled(kept)
+                gaps += [(gap, words) for gap in missed]
+                result += self.spelled(window, clip, self.language, _clear_of(missed, words))
+        for gap, words in gaps:
+            result += self._hear_alone(gap, words)
         progress(0.8)
         if again:
-            retries = [(window, self._engine.encode(read_window(window, self._sound))) for window in again]
-            result += self.hear(retries, part_of(progress, 0.8, 1), may_repair=False)
+            retries = [(window, self.engine.encode(read_window(window, self.sound))) for window in again]
+            result += self.hear(retries, part_of(progress, 0.8, 1), may_halve=False)
         return result
 
-    def _spelled(self, heard: Sequence[tuple[Window, Any, list[Word]]]) -> list[Word]:
-        result = []
-        for window, clip, words in heard:
-            found = spelling.candidates(words, self._terms(window, self._language), self._language)
-            result += spelling.respell(words, found, partial(self._engine.likelihoods, clip, self._language))
-        return result
+    def _hear_alone(self, gap: Window, around: Sequence[Word]) -> list[Word]:
+        """Whisper passes over speech in another language. What still gets no words is marked by empty ones."""
+        clip, language = self.engine.encode(read_window(gap, self.sound)), self.language
+        if not self.language_is_set:
+            (shares,) = self.engine.languages([clip])
+            likeliest = max(shares, key=shares.__getitem__)
+            language = likeliest if shares[likeliest] > _LIKELY else language
+        words = without_loops(_placed(self.engine.words([clip], language)[0], gap), self.voice)
+        if only_mistimed(words, around, self.voice):
+            return []
+        if words and fmean(word.probability or 0 for word in words) < _BELIEVABLE:
+            words = []
+        missed = unheard(gap, words, self.voice)
+        marks = [Word(*span, "") for part in missed for span in part.spans]
+        return [*self.spelled(gap, clip, language, _clear_of(missed, words)), *marks]
+
+
+def _placed(words: Sequence[Word], window: Window) -> list[Word]:
+    return [Word(*window.place(word.start, word.end), word.text, word.probability) for word in words]
+
+
+def _clear_of(gaps: Sequence[Window], words: list[Word]) -> list[Word]:
+    """A word that was stretched over a gap starts after it, so that the gap's own words come first."""
+    for gap in gaps:
+        end = gap.spans[-1][1]
+        words = [word._replace(start=end) if word.start < end <= word.end else word for word in words]
+    return words
 
 
 def _in_order(words: list[Word]) -> list[Word]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from domain.protocols import Progress
 from domain.report import Span
@@ -10,7 +11,8 @@ from domain.spans import merge, total
 from speech.sound import RATE, Samples, Sound
 from speech.track import PAD_S, Window
 
-STEP_S = 512 / RATE  # The detector gives one probability for each step.
+_STEP = 512
+STEP_S = _STEP / RATE  # The detector gives one probability for each step.
 WINDOW_S = 29.5
 
 _BLOCK_STEPS = 4096
@@ -19,7 +21,11 @@ _SHORTEST_S = 0.15
 _FULL_S = 19.0  # From here on a window may end, at its best pause. Fuller is faster; a real pause is more accurate.
 _FULLER = 0.02  # What one more second in a window is worth, where a clear pause is worth 1.
 _APART_S = 15.0  # Speech on either side of such a silence is unrelated, and may be in another language.
-_QUIET_PEAK = 0.25
+_QUIET_PEAK, _FAINT_PEAK = 0.25, 0.06  # What a whole recording, and a stretch within it, are raised to.
+_MOST_GAIN = 100
+_LEVEL_STEPS = 63  # Two seconds. A shorter dip is a pause, and keeps the gain of the speech around it.
+_CLICK_STEPS = 5  # A peak that lasts less than half of these sets no level.
+_LOUDEST_NOISE = 0.015  # Steady noise is raised no further, or the detector would find voices in it.
 
 
 def read_window(window: Window, sound: Sound) -> Samples:
@@ -27,9 +33,26 @@ def read_window(window: Window, sound: Sound) -> Samples:
 
 
 def _audible(samples: Samples) -> Samples:
-    """A recording made at a low level is amplified: the detector and Whisper both miss faint speech."""
-    peak = float(np.abs(samples).max(initial=0))
-    return samples * np.float32(min(_QUIET_PEAK / peak, 100)) if 0 < peak < _QUIET_PEAK else samples
+    """Faint sound is amplified, also beside loud sound: the detector and Whisper both miss faint speech."""
+    steps = np.pad(samples, (0, -len(samples) % _STEP)).reshape(-1, _STEP)
+    peaks = np.abs(steps).max(axis=1)
+    if not peaks.any():
+        return samples
+    overall = np.clip(_QUIET_PEAK / peaks.max(), 1, _MOST_GAIN)
+    lasting = np.maximum(np.median(_around(peaks, _CLICK_STEPS), axis=1), 1e-6)
+    # The least of the greatest bridges pauses, yet falls at once where a faint speaker follows a loud one.
+    level = _around(_around(lasting, _LEVEL_STEPS).max(axis=1), _LEVEL_STEPS).min(axis=1)
+    noise = _around(lasting, _LEVEL_STEPS).min(axis=1)
+    gains = np.clip(np.minimum(_FAINT_PEAK / level, _LOUDEST_NOISE / noise), overall, _MOST_GAIN)
+    if gains.max() == overall:
+        return samples * np.float32(overall)
+    edges = np.minimum(np.append(gains[0], gains), np.append(gains, gains[-1]))[:, None]
+    ramps = edges[:-1] + np.diff(edges, axis=0) * np.linspace(0, 1, _STEP, dtype=np.float32)
+    return np.asarray(np.clip(steps * ramps, -1, 1).reshape(-1)[: len(samples)], np.float32)
+
+
+def _around(values: Samples, count: int) -> Samples:
+    return sliding_window_view(np.pad(values, count // 2, "reflect"), count)
 
 
 def voice_probabilities(sound: Sound, progress: Progress) -> Samples:

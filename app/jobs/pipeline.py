@@ -182,14 +182,15 @@ class Pipeline:
     def _joined_pieces(self) -> Heard:
         plan = self.folder.load("scratch/plan", Plan)
         pieces = [self.folder.load(f"scratch/piece-{number}", Piece) for number in range(len(plan.pieces))]
-        segments = to_segments([word for piece in pieces for word in piece.words], plan.language)
+        words = [word for piece in pieces for word in piece.words]
+        segments, track = to_segments(words, plan.language), plan.track.as_heard(words)
         seconds = plan.seconds + sum(piece.seconds for piece in pieces)
         return Heard(
             segments=segments,
             language=plan.language if segments else None,
-            track=plan.track.number,
-            coverage=plan.track.coverage,
-            warnings=[*plan.track.warnings, *plan.warnings],
+            track=track.number,
+            coverage=track.coverage,
+            warnings=[*track.warnings, *plan.warnings],
             usage=self._usage("speech", seconds, plan.method),
             made_with=self.twins.hearing(self._seen),
         )

@@ -18,6 +18,13 @@ SAVED = {
     "trailing spaces": SRT.replace("\n", "  \n").encode(),
     "wrapped": SRT.replace(" if ", "\nif ").encode(),
     "noises": SRT.replace("Keep", "[Music] Keep").encode(),
+    "rare noises": SRT.replace("Keep", "[DOOR CREAKS] Keep").replace("agrees.", "agrees. [tyres squeal]").encode(),
+    "noises mid-sentence": SRT.replace(" if ", " [laughs] if ").replace("then.", "then.\n[Thunder]").encode(),
+    "empty cues": (
+        "1\n00:00:00,000 --> 00:00:01,000\n\n"
+        + SRT.replace("\n2\n", "\n2\n00:00:04,000 --> 00:00:05,000\n\n\n3\n")
+        + "\n4\n00:00:08,000 --> 00:00:09,000\n"
+    ).encode(),
     "blocks and settings": CLEAN.replace(
         "WEBVTT\n", "WEBVTT\nKind: captions\n\nSTYLE\n::cue { color: red }\n\nNOTE a remark\n"
     )
@@ -33,6 +40,7 @@ SAVED = {
 }
 SPEAKERS = {
     "Zoom": SRT.replace("We", "Host (she/her): We").replace("Keep", "Guest 2: Keep"),
+    "brackets": SRT.replace("We", "[Host (she/her)] We").replace("Keep", "[Guest 2]\nKeep"),
     "Teams": CLEAN.replace("00:00:01", "a1-b2/17-0\n00:00:01")
     .replace("We", "<v Host (she/her)>We")
     .replace("agrees.", "agrees.</v>")
@@ -58,6 +66,31 @@ def test_speakers_are_kept(tmp_path, tool):
     assert [(s.speaker, s.text) for s in segments] == [("Host (she/her)", FIRST), ("Guest 2", SECOND)]
 
 
+def spoken(folder, *lines):
+    text = "".join(f"{n}\n00:00:{n:02},000 --> 00:00:{n:02},900\n{line}\n\n" for n, line in enumerate(lines, 1))
+    return [(s.speaker, s.text) for s in read(folder, text.encode()).segments]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["Maria de la Cruz - City of Austin", "Dr. Bo Chen, Office of the Chief Financial Officer", "+1 555 0100"],
+)
+@pytest.mark.parametrize("unlabelled", [0, 4])
+def test_long_names_and_numbers_are_speakers(tmp_path, name, unlabelled):
+    found = spoken(tmp_path, "Ann Lee: Hello.", f"{name}: I object.", "Ann Lee: Noted.", *["Go on."] * unlabelled)
+    assert found[:3] == [("Ann Lee", "Hello."), (name, "I object."), ("Ann Lee", "Noted.")]
+
+
+def test_a_long_clause_before_a_colon_is_speech(tmp_path):
+    line = "What I told Maria on Friday is this: we ship."
+    assert spoken(tmp_path, *["Ann Lee: Hello."] * 4, line)[-1] == ("Ann Lee", line)
+
+
+@pytest.mark.parametrize("line", ["Pass [options] to the tool.", "Now press [Enter].", "[Enter] sends list[item]."])
+def test_words_in_brackets_are_kept(tmp_path, line):
+    assert spoken(tmp_path, "[Ada Lovelace] Hello.", line) == [("Ada Lovelace", "Hello."), ("Ada Lovelace", line)]
+
+
 def test_a_colon_in_speech_names_no_speaker(tmp_path):
     segment = read(tmp_path, SRT.replace("Keep", "Step two: keep").encode()).segments[1]
     assert (segment.speaker, segment.text[:9]) == (None, "Step two:")
@@ -68,9 +101,10 @@ def test_a_colon_in_speech_names_no_speaker(tmp_path):
     [
         (SRT.replace("Friday", "Fríday").encode("cp1252"), "UTF-8"),
         (SRT.replace("00:00:05,000", "00:0x:05").encode(), "00:0x:05"),
+        (SRT.replace("\n2\n", "\n").encode(), "00:00:05,000"),
         (b"WEBVTT\n", "no text"),
     ],
-    ids=["encoding", "time", "empty"],
+    ids=["encoding", "time", "number", "empty"],
 )
 def test_what_cannot_be_read_names_its_cause(tmp_path, content, cause):
     with pytest.raises(BadInput, match=cause):

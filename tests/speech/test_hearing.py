@@ -39,6 +39,28 @@ def test_awkward_sound_is_heard_at_its_time(hear, tmp_path, kind):
     assert_both_heard(hear(write_clip(tmp_path / "sound.mkv", 16, None, *tracks, **options))[1])
 
 
+@pytest.mark.parametrize("loud", ["speaker", "click"])
+def test_a_faint_speaker_is_heard_beside_loud_sound(hear, tmp_path, loud):
+    sound = soundtrack(22, {1: RUB, 14: GLAZE}) / 100
+    if loud == "speaker":
+        sound += soundtrack(22, {5.4: FIRE})
+    else:
+        sound[3 * RATE :][:80] = 0.9
+    assert_both_heard(hear(write_clip(tmp_path / "faint.mkv", 22, None, sound, sound_codec="flac"))[1], at=(1, 14))
+
+
+def test_faint_noise_between_speech_gets_no_words(hear, tmp_path):
+    sound = soundtrack(40, {1: RUB, 33: GLAZE}) + np.random.default_rng(1).normal(0, 0.0005, 40 * RATE)
+    sound[8 * RATE : 20 * RATE] += tune(12) / 100
+    plan, _ = hear(write_clip(tmp_path / "noise.mkv", 40, None, sound.astype("f"), sound_codec="flac"))
+    assert all(end < 7 or start > 32 for window in plan.track.windows for start, end in window.spans)
+
+
+def test_a_phrase_said_three_times_is_written_three_times(hear, tmp_path):
+    sound = soundtrack(15, {0.5: RUB, 5.2: RUB, 9.9: RUB})
+    assert said(hear(write_clip(tmp_path / "thrice.m4a", 15, None, sound))[1]).count("sugar") == 3
+
+
 def test_sound_that_starts_after_the_picture(hear, tmp_path, blank):
     path = write_clip(tmp_path / "late.mkv", 20, blank, SOUND, sound_times=lambda time: time + 4)
     assert_both_heard(hear(path)[1], at=(5, 13))

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from domain.spans import subtract, total
-from speech.repairs import without_loops
+from speech.repairs import only_mistimed, without_loops
 from speech.sentences import Word, joined, to_segments
 from speech.voice import STEP_S, WINDOW_S, pack, speech_spans
 
@@ -41,6 +41,25 @@ def test_a_word_is_placed_within_one_span_of_its_window(some, start, length):
 )
 def test_loops_are_cut_and_emphasis_is_kept(heard, kept):
     assert joined(without_loops(words(heard))).strip() == kept
+
+
+VOICED = np.ones(2000, np.float32)
+
+
+@pytest.mark.parametrize(
+    ("pace", "voice", "repeats", "kept"),
+    [(0.3, VOICED, 3, 3), (0.3, 0 * VOICED, 3, 1), (0.02, VOICED, 3, 1), (0.3, VOICED, 30, 1)],
+    ids=["said", "in silence", "in an instant", "endless"],
+)
+def test_repeats_stay_only_on_voice_that_could_hold_them(pace, voice, repeats, kept):
+    assert joined(without_loops(words("I am calm " * repeats, pace), voice)) == " I am calm" * kept
+
+
+def test_words_found_in_a_gap_are_not_written_twice():
+    found = words("close the valve first")
+    assert only_mistimed(found, words("now close the valve first please", 0.02), VOICED)
+    assert not only_mistimed(found, words("now close the valve first please"), VOICED)
+    assert not only_mistimed(found, words("something quite different was said", 0.02), VOICED)
 
 
 def test_sentences_are_not_cut_at_abbreviations_or_decimals():

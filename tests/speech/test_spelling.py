@@ -1,0 +1,22 @@
+import pytest
+
+from speech.sentences import Word, joined
+from speech.spelling import screen_words, with_homophones_settled
+
+
+@pytest.mark.parametrize(
+    ("heard", "screen", "written"),
+    [
+        ("Now launch Andy. Andy's bar opens.", "", "Now launch ANDI. ANDI's bar opens."),
+        ("Ask Stephen, please.", "", "Ask Steven, please."),
+        ("Now ask Andy.", "Trainer: Andy Lee", None),
+        ("Go on. Andy opens.", "", None),
+        ("It is andy or handy.", "", None),
+        ("Ask Jason, Indy and Mario.", "", None),
+    ],
+    ids=["acronym", "name", "on screen too", "opens a sentence", "no name", "other vowels"],
+)
+def test_a_term_wins_over_a_name_that_sounds_the_same(heard, screen, written):
+    words = [Word(n, n + 1, f" {text}") for n, text in enumerate(heard.split())]
+    settled = with_homophones_settled(words, ["ANDI", "JSON", "Maria", "Steven"], screen_words([screen]))
+    assert joined(settled).strip() == (written or heard)
