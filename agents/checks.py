@@ -25,8 +25,10 @@ def check(findings: Findings, earlier: Findings, evidence: Evidence) -> None:
             raise InvalidFindings("an id is used twice")
     unknown = {
         *({moment.frame for moment in findings.key_moments} - frames),
+        *({topic.frame for topic in findings.topics if topic.frame} - frames),
         *({key for correlation in findings.correlations for key in correlation.evidence} - sources),
         *({key for insight in findings.insights for key in insight.evidence} - sources),
+        *({key for topic in findings.topics for key in topic.evidence} - sources),
         *({insight.topic for insight in findings.insights} - {topic.id for topic in topics}),
     }
     if unknown:

@@ -1,125 +1,150 @@
 """Where the screen and the speaker agree, differ, or leave something to the other."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from agents.agent import Agent, Findings
-from agents.quantities import Quantity, find_quantities
-from agents.wording import stems
+from agents.claims import Claim, ClaimReader, Verdict, judge, states
+from agents.slides import LONGEST_LINE, content_lines
+from agents.warnings import is_announced, warning_in
+from agents.wording import undictated
+from agents.words import label_stems, stems
 from domain.evidence import Evidence
 from domain.protocols import Embedder
-from domain.report import Correlation, CorrelationKind, Frame, Segment
+from domain.report import Correlation, CorrelationKind, Frame, Segment, Table
 from domain.spans import Timeline
 from domain.text import squash
-from inference.embeddings import Vectors
 
-_REACH_S = 5.0  # Speakers run a little ahead of a slide, and behind it.
-_ABOUT = 0.45  # From this similarity on, a sentence is about a line.
-_LONGEST_LINE = 120
-_SURE_READING, _SURE_HEARING = 0.9, 0.7
-_EXACT = re.compile(r"[A-Z]{2,}-\d+|\s--?[a-z]|https?://|\w@\w")  # A reference, a flag, an address.
-_WARNING = re.compile(r"(?i)\b(?:warning|careful|beware|never|always|do not|don't|make sure|watch out)\b")
-
-
-@dataclass(frozen=True)
-class _Text:
-    """A screen line or a sentence."""
-
-    text: str
-    stems: set[str]
-    quantities: list[Quantity]
-    vector: Vectors
+_REACH_S = 12.0  # Speakers run ahead of a slide, and behind it.
+_MOST_MISSED = 3  # On one slide. More is a list of data, which the picture gives better.
+_SURE_READING, _SURE_HEARING = 0.9, 0.65
+_EXACT = re.compile(r"\b[A-Z]{2,}-\d+|\s--?[a-z]|https?://|\w@\w+\.\w")  # A reference, a flag, an address.
 
 
 def correlate(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Findings:
+    evidence = evidence.trusted()
     if not evidence.segments or not evidence.frames:
         return Findings(correlations=[])
-    shown = {frame.id: _lines(frame) for frame in evidence.frames}
-    texts = [*dict.fromkeys([*(s.text for s in evidence.segments), *(n for lines in shown.values() for n in lines)])]
-    parsed = {
-        text: _Text(text, stems(text, evidence.language), [*find_quantities(text, evidence.language)], vector)
-        for text, vector in zip(texts, embedder.embed(texts), strict=True)
-    }
-    speech = Timeline(evidence.segments)
-    found: dict[tuple[str, str | None, str | None], Correlation] = {}
+    reader, speech = ClaimReader(evidence.language, embedder), Timeline(evidence.segments)
+    spoken = dict(zip(evidence.segments, reader.read([s.text for s in evidence.segments]), strict=True))
+    showings: dict[str, list[Frame]] = {}
     for frame in evidence.frames:
-        near = [(s, parsed[s.text]) for s in speech.overlapping(frame.start - _REACH_S, frame.end + _REACH_S)]
-        for correlation in _Slide(frame, [parsed[line] for line in shown[frame.id]], near).correlations():
+        showings.setdefault(frame.repeat_of or frame.id, []).append(frame)
+    screen = Timeline(evidence.frames)
+    found: dict[tuple[str, str | None, str | None], Correlation] = {}
+    for frames in showings.values():  # What is said during any showing of a slide is neither missed nor in dispute.
+        near = {s: f for f in frames for s in speech.overlapping(f.start - _REACH_S, f.end + _REACH_S)}
+        around = screen.overlapping(frames[0].start - _REACH_S, frames[0].end + _REACH_S)
+        slide = _Slide(frames[0], near, spoken, reader.read([n for f in around for n in f.text.splitlines()]), reader)
+        for correlation in slide.correlations():
             found.setdefault((correlation.kind, correlation.shown, correlation.said), correlation)
-    # A slide may come back: what was said during either showing is no longer missed, or in dispute.
     agreed = {c.shown for c in found.values() if c.kind == "agrees"}
-    kept = (c for c in found.values() if c.kind == "agrees" or c.shown not in agreed)
+    kept = (c for c in found.values() if c.kind in ("agrees", "said_only") or c.shown not in agreed)
     return Findings(correlations=sorted(kept, key=lambda correlation: correlation.start))
 
 
-def _lines(frame: Frame) -> list[str]:
-    """Of a terminal or an application only the commands count: nobody means to read out the rest."""
-    lines = frame.text.splitlines() if frame.kind == "slide" else []
-    return [n for n in (*lines, *(command.text for command in frame.commands)) if len(n) <= _LONGEST_LINE]
+def _is_measurement(line: Claim) -> bool:
+    """Unlike `Peak half-hour` or `5-year mean`, which only name something."""
+    return any(q.measured for q in line.quantities) and bool(re.search(r"[\d¼½¾](?![\d.]*-[a-z])", line.text))
 
 
 @dataclass(frozen=True)
 class _Slide:
     frame: Frame
-    lines: list[_Text]
-    speech: list[tuple[Segment, _Text]]
+    speech: dict[Segment, Frame]
+    """The sentences near it, each with the showing that it is near."""
+    spoken: dict[Segment, Claim]
+    on_screen: Sequence[Claim]
+    """Its own lines and its neighbours'."""
+    reader: ClaimReader
 
     def correlations(self) -> Iterator[Correlation]:
-        spoken = squash(" ".join(said.text for _, said in self.speech))
-        commands = {command.text for command in self.frame.commands}
-        for line in self.lines:
-            if " | " in line.text:
-                continue  # Which cell of a table a speaker means cannot be told from its row alone.
-            if line.text in commands or _EXACT.search(line.text):
-                if squash(line.text) not in spoken:
-                    yield self._shown_only(line)
-            elif line.quantities and line.stems:
-                yield from self._compare(line)
-        for segment, said in self.speech:
-            during = self.frame.start <= (segment.start + segment.end) / 2 < self.frame.end
-            warns = during and self.frame.kind == "slide" and len(said.stems) >= 3 and _WARNING.search(said.text)
-            if warns and not any(_WARNING.search(n.text) and n.vector @ said.vector > _ABOUT for n in self.lines):
+        """Of a terminal or an application only the commands count: nobody means to read out the rest."""
+        heard = undictated(" ".join(segment.text for segment in self.speech))
+        for command in self.frame.commands:
+            if squash(command.text) not in heard and len(command.text) <= LONGEST_LINE:
+                typed = (n for n in self.frame.text.splitlines() if n.endswith(command.text) and len(n) <= LONGEST_LINE)
+                yield self._shown_only(next(typed, command.text))
+        if self.frame.kind != "slide":
+            return
+        commands = tuple(command.text for command in self.frame.commands)
+        lines = self.reader.read([line for line in content_lines(self.frame) if not line.endswith(commands)])
+        missed = [line for line in lines if _EXACT.search(line.text) and squash(line.text) not in heard]
+        for line in lines:
+            if line.quantities and line.stems and not _EXACT.search(line.text):
+                found = self._compare(line)
+                yield from [found] if found else []
+                missed += [line] if not found and _is_measurement(line) else []
+        yield from (self._shown_only(line.text) for line in missed[:_MOST_MISSED])
+        for table in self.frame.tables:
+            yield from self._table(table)
+        yield from self._warnings()
+
+    def _compare(self, line: Claim) -> Correlation | None:
+        ranked = sorted(self.speech, key=lambda segment: -line.likeness(self.spoken[segment]))
+        if agreeing := next((segment for segment in ranked if states(self.spoken[segment], line)), None):
+            return self._pair("agrees", line, agreeing)
+        for segment in ranked:
+            if verdict := judge(line, self.spoken[segment], self.on_screen):
+                sure = (self.frame.confidence or 1) >= _SURE_READING and (segment.confidence or 1) >= _SURE_HEARING
+                clear = verdict is Verdict.CLEAR and sure and self._is_during(segment) and self._by_presenter(segment)
+                return self._pair("conflict" if clear else "doubtful", line, segment)
+        return None
+
+    def _table(self, table: Table) -> Iterator[Correlation]:
+        """Which cell a speaker means cannot be told for sure, so a table is never in conflict."""
+        rows = self.reader.read([" | ".join(row).rstrip(" |") for row in table.rows])
+        header = label_stems(" ".join(table.header), self.reader.language)
+        rows = [replace(row, stems=row.stems | header) for row in rows]
+        during = [segment for segment in self.speech if self._is_during(segment)]
+        read_out = [(row, s) for row in rows if (s := next((s for s in during if states(self.spoken[s], row)), None))]
+        yield from (self._pair("agrees", row, s) for row, s in read_out if len(row.text) <= LONGEST_LINE)
+        if not read_out and any(row.quantities for row in rows):
+            yield self._shown_only(" | ".join(table.header).strip(" |")[:LONGEST_LINE])
+
+    def _warnings(self) -> Iterator[Correlation]:
+        """`One warning.` is not the warning: the next sentence is."""
+        shown, announced = stems(self.frame.text, self.reader.language), False
+        for segment in filter(self._is_during, self.speech):
+            warning = segment.text if announced else warning_in(segment.text)
+            words = stems(warning or "", self.reader.language)
+            announced = bool(warning) and not announced and len(words) < 2 and is_announced(segment.text)
+            if len(words) >= 2 and len(words & shown) < 0.6 * len(words) and not segment.text.endswith("?"):
                 yield self._pair("said_only", None, segment)
 
-    def _compare(self, line: _Text) -> Iterator[Correlation]:
-        ranked = sorted(self.speech, key=lambda pair: -float(pair[1].vector @ line.vector))
-        for segment, said in ranked:
-            for ours, theirs in ((a, b) for a in line.quantities for b in said.quantities if a.matches(b)):
-                if (ours.measured and theirs.measured) or line.stems & said.stems:
-                    yield self._pair("agrees", line, segment)
-                    return
-        on_screen = [quantity for other in self.lines for quantity in other.quantities]
-        ours = line.quantities[0]
-        for segment, said in ranked if len(line.quantities) == 1 else ():
-            rivals = [q for q in said.quantities if q.unit == ours.unit and not any(s.matches(q) for s in on_screen)]
-            same_subject = len(line.stems & said.stems) >= 0.65 * len(line.stems) and said.vector @ line.vector > _ABOUT
-            if rivals and ours.unit and same_subject:
-                sure = (self.frame.confidence or 1) >= _SURE_READING and (segment.confidence or 1) >= _SURE_HEARING
-                clear = sure and len(rivals) == 1 and not _easily_confused(ours, rivals[0])
-                yield self._pair("conflict" if clear else "doubtful", line, segment)
-                return
-        if ours.measured:
-            yield self._shown_only(line)
+    def _is_during(self, segment: Segment) -> bool:
+        return self.speech[segment].start - 1 <= (segment.start + segment.end) / 2 < self.speech[segment].end + 1
 
-    def _pair(self, kind: CorrelationKind, line: _Text | None, segment: Segment) -> Correlation:
-        shown, cited = (line.text, [self.frame.id, segment.id]) if line else (None, [segment.id])
+    def _by_presenter(self, segment: Segment) -> bool:
+        return sum(other.speaker == segment.speaker for other in self.speech) >= len(self.speech) / 3
+
+    def _pair(self, kind: CorrelationKind, line: Claim | None, segment: Segment) -> Correlation:
+        confidence = segment.confidence or 1
+        if line:
+            match = min(0.5 + max(line.likeness(self.spoken[segment]), 0), 1)
+            confidence *= (self.frame.confidence or 1) * match * (0.5 if kind == "doubtful" else 1)
         return Correlation(
-            kind=kind, start=segment.start, end=segment.end, shown=shown, said=segment.text, evidence=cited
+            kind=kind,
+            start=segment.start,
+            end=segment.end,
+            shown=line.text if line else None,
+            said=segment.text,
+            evidence=[self.speech[segment].id, segment.id] if line else [segment.id],
+            confidence=confidence,
         )
 
-    def _shown_only(self, line: _Text) -> Correlation:
+    def _shown_only(self, text: str) -> Correlation:
         frame = self.frame
         return Correlation(
-            kind="shown_only", start=frame.start, end=frame.end, shown=line.text, said=None, evidence=[frame.id]
+            kind="shown_only",
+            start=frame.start,
+            end=frame.end,
+            shown=text,
+            said=None,
+            evidence=[frame.id],
+            confidence=frame.confidence or 1,
         )
-
-
-def _easily_confused(shown: Quantity, said: Quantity) -> bool:
-    """Thirteen for thirty, or the same figures with lost zeros or a lost point."""
-    low, high = sorted((shown.value, said.value))
-    figures = {f"{value:f}".replace(".", "").strip("0") for value in (low, high)}
-    return len(figures) == 1 or (13 <= low <= 19 and high == (low - 10) * 10)
 
 
 AGENT = Agent("correlator", correlate, after=("topic_identifier", "moment_extractor"))

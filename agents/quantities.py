@@ -1,6 +1,7 @@
 """Numbers with their units, as a slide writes them and as people say them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -15,9 +16,25 @@ _NUMBER = re.compile(
 )
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9}
 _AND_A_HALF = re.compile(r"(?i)\b(an?|\d+) (?:(\w+) and a half|and a half (\w+))")
-_HALF = re.compile(r"(?i)\bhalf an? (?=\w)")
+_SHARES = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
+_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4}
+_SPOKEN_SHARE = re.compile(
+    rf"(?i)(?<!and )(?<!and a )\b(?:({'|'.join(_COUNTS)})[ -]|(?=half))({'|'.join(_SHARES)})s?\b(?: of)?( an?\b)?"
+)
+_WRITTEN_SHARE = re.compile(r"(?<![\d/.])(?:(\d+) ?)??(?:([1-7])/([2-8])(?![\d/])|([¼½¾⅓⅔]))")
+_BARE_SHARE = re.compile(
+    r"(?i)\b(?:a |one )?(?<!three )(quarter|half)[ -](?=(?:mile|hour|inch|cup|pound|litre|liter)\b)"
+)
+_PRONOUN = re.compile(
+    r"(?i)\b(?:the(?: \w+)?|this|that|no|other|another|which) one\b(?=[.,?]|$| (?:is|that|says|was|here|of)\b)"
+    r"|(?<!-)\bone (?:of|thing|way|reason|warning|more|other|point(?= (?:that|I|is|we|to)\b))\b"
+)
+_HUNDREDS = re.compile(r"(?i)\b([1-9]\d?) hundred\b")
+_ONE = re.compile(r"(?i)\ban? (?=(?:hour|minute|week|month|year|mile|metre|meter|litre|liter|cup)\b)")
+_CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds"}
+_CURRENCY = re.compile(r"([$€£])\s?(\d[\d,.]*\d(?: [mb]illion)?|\d(?: [mb]illion)?)")
 # Pint knows a unit for most short words ("in", "at", "are"), so only everyday kinds of unit are asked for.
-_BASES = ("second", "meter", "gram", "liter", "byte", "watt", "volt", "hertz")
+_BASES = ("second", "meter", "gram", "liter", "byte", "watt", "volt", "hertz", "pascal", "newton", "ampere", "joule")
 _NOT_UNITS = {"a", "am", "as", "at", "in", "us", "pm", "point", "points", "line", "lines", "link", "links", "hand"}
 
 
@@ -33,11 +50,22 @@ class Quantity:
     """From the written unit to `unit`."""
     measured: bool
     """Whether `unit` is a real unit."""
+    word: str
+    """The unit as it was written."""
+
+    @property
+    def is_year(self) -> bool:
+        return not self.measured and not self.word.endswith("s") and self.value in range(1800, 2101)
 
     def matches(self, other: "Quantity") -> bool:
         """Equal, within a range, or equal but for the rounding that speakers do."""
         if self.measured and other.measured and self.unit != other.unit:
             return False
+        if (
+            self.unit == other.unit == "degree"
+            and abs(max(self.value, other.value) - 32 - 1.8 * min(self.value, other.value)) < 4
+        ):
+            return True  # One is in Celsius.
         one, two = (self.factor, other.factor) if self.unit == other.unit else (1, 1)
         low, high = max(self.value * one, other.value * two), min(self.upto * one, other.upto * two)
         if low <= high * (1 + (1e-9 if one == two else 0.05)):
@@ -47,11 +75,26 @@ class Quantity:
 
 
 def find_quantities(text: str, language: str | None) -> Iterator[Quantity]:
-    text = _HALF.sub("0.5 ", _AND_A_HALF.sub(_plus_half, with_digits(text, language)))
+    text = _SPOKEN_SHARE.sub(_as_number, _PRONOUN.sub("it", _BARE_SHARE.sub(r"a \1 of a ", text)))
+    text = _HUNDREDS.sub(lambda found: f"{found[1]}00", with_digits(text, language))
+    text = _WRITTEN_SHARE.sub(_as_decimal, _AND_A_HALF.sub(_plus_half, text))
+    text = _CURRENCY.sub(lambda found: f"{found[2]} {_CURRENCIES[found[1]]}", _ONE.sub("1 ", text))
     for found in _NUMBER.finditer(text):
         scale = _SCALES.get(found["scale"], 1)
         value = float(found["value"].replace(",", "")) * scale
-        yield Quantity(value, max(float(found["upto"] or 0) * scale, value), *_unit(found["unit"] or ""))
+        word = found["unit"] or ""
+        yield Quantity(value, max(float(found["upto"] or 0) * scale, value), *_unit(word), word)
+
+
+def _as_number(found: re.Match[str]) -> str:
+    """`Half an hour` is 0.5 hours, and `a fifth of the table` is 20%."""
+    share = _COUNTS[(found[1] or "a").lower()] / _SHARES[found[2].lower()]
+    return f"{share:.3g}" if found[3] else f"{100 * share:.0f}%" if found[0].endswith("of") else found[0]
+
+
+def _as_decimal(found: re.Match[str]) -> str:
+    share = unicodedata.numeric(found[4]) if found[4] else int(found[2]) / int(found[3])
+    return f"{int(found[1] or 0) + share:.4g}"
 
 
 def _plus_half(found: re.Match[str]) -> str:

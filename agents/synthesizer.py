@@ -1,77 +1,92 @@
-"""The summary and the insights: the sentences and screen lines that matter, chapter by chapter."""
+"""The summaries and the notes: what the specialists find in each chapter, cut to the space that it has earned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 
 from agents.agent import Agent, Findings
-from agents.salience import most_telling
-from agents.wording import tidy
+from agents.chapter import Chapter, Note
+from agents.restating import restated
+from agents.salience import Scales
+from agents.selection import fill, gathered, words_in
+from agents.specialists.choice import kinds_of, specialists_for
+from agents.summary import chapter_summary, highlights, overview
 from domain.evidence import Evidence
 from domain.protocols import Embedder
-from domain.report import Correlation, Frame, Insight, Topic, VideoKind
-from domain.spans import Timeline, total
+from domain.report import Frame, Insight, Topic
+from domain.spans import Timeline
+from domain.text import word_count
 
-_SECONDS_FOR_EACH_POINT = 60.0
-_FEWEST_POINTS = 2
-_SUMMARY_SENTENCES = 5
+_SHARE = 0.2  # Of the spoken words, for the summaries and the notes together.
+_SHORT_TALK_WORDS, _SHORT_TALK_SHARE = 1000, 0.7  # A fifth of so little would leave out steps.
+_SUMMARY_SHARE, _SUMMARY_WORDS = 0.015, (25, 80)
 
 
 def synthesize(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Findings:
-    speech, frames, correlations = (
-        Timeline(evidence.segments),
-        Timeline(evidence.frames),
-        Timeline(earlier.correlations),
-    )
-    insights: list[Insight] = []
+    evidence = evidence.trusted()
+    chapters = _chapters(evidence, earlier, embedder)
+    kind = evidence.kind or kinds_of([s for chapter in chapters for s in chapter.sentences], evidence.frames)[0]
+    offered = [[n for read in specialists_for(c, kind, bool(evidence.kind)) for n in read(c)] for c in chapters]
+    spent = {key for notes in offered for note in notes if note.need for key in note.said}
+    spoken = [sum(word_count(sentence.segment.text) for sentence in chapter.sentences) for chapter in chapters]
+    total = sum(spoken)
+
+    room = min(max(_SUMMARY_SHARE * total, _SUMMARY_WORDS[0]), _SUMMARY_WORDS[1])
+    opening = highlights(chapters, spent, room, embedder)
+    spent.update(*(note.said for note in opening))
+    gists = [chapter_summary(chapter, notes, spent) for chapter, notes in zip(chapters, offered, strict=True)]
+    summary = " ".join(filter(None, [overview(evidence, kind, earlier.topics), *(note.text for note in opening)]))
+
+    words = max(_SHARE * total, min(_SHORT_TALK_SHARE * total, _SHARE * _SHORT_TALK_WORDS))
+    words -= word_count(summary) + sum(map(words_in, gists))
+    words = max(words, _SUMMARY_WORDS[0]) if total < _SHORT_TALK_WORDS else words
+    known = [[*opening, *own] for own in gists]
+    chosen = fill(offered, known, spoken, words, total < _SHORT_TALK_WORDS, embedder)
+    notes = [gathered(own, told) for own, told in zip(chosen, known, strict=True)]
+    importance = {moment.frame: moment.importance for moment in earlier.key_moments}
+    topics = [_finished(chapter, own, importance) for chapter, own in zip(chapters, gists, strict=True)]
+    insights = [
+        insight
+        for topic, own in zip(topics, notes if any(notes) else [gists[0], *notes[1:]], strict=True)
+        for insight in sorted((_insight(note, topic) for note in own), key=lambda insight: insight.time)
+    ]
+    return Findings(summary=summary or topics[0].summary, topics=topics, insights=insights, kind=kind)
+
+
+def _chapters(evidence: Evidence, earlier: Findings, embedder: Embedder) -> list[Chapter]:
+    speech, frames, found = Timeline(evidence.segments), Timeline(evidence.frames), Timeline(earlier.correlations)
+    scales, chapters = Scales(evidence.segments, evidence.language, embedder), []
     for topic in earlier.topics:
-        noted = [*_from_correlations(topic, correlations.starting(topic.start, topic.end), evidence.language)]
-        quoted = {key for insight in noted for key in insight.evidence}
-        segments = [segment for segment in speech.starting(topic.start, topic.end) if segment.id not in quoted]
-        count = max(_FEWEST_POINTS, round(sum(segment.length for segment in segments) / _SECONDS_FOR_EACH_POINT))
-        best = most_telling(segments, embedder.embed([segment.text for segment in segments]), evidence.language, count)
-        insights += [
-            Insight(kind="fact", text=tidy(segment.text, evidence.language), topic=topic.id, evidence=[segment.id])
-            for segment in (segments[index] for index in sorted(best))
-        ]
-        if not evidence.segments:
-            insights += _from_screen(topic, frames.starting(topic.start, topic.end))
-        insights += noted
-    longest = sorted(earlier.topics, key=lambda topic: -topic.length)[:_SUMMARY_SENTENCES]
-    gists = [topic.summary for topic in sorted(longest, key=lambda topic: topic.start) if topic.summary]
-    summary = " ".join(gists or (insight.text for insight in insights[:_SUMMARY_SENTENCES]))
-    return Findings(summary=summary, insights=insights, kind=_kind(evidence))
+        span = topic.start, topic.end
+        shown, correlations = (
+            frames.overlapping(*span),
+            [c for c in found.overlapping(*span) if span[0] <= c.start + c.length / 2 < span[1]],
+        )
+        sentences = restated(scales.weighed(speech.starting(*span), shown), shown, correlations, evidence.language)
+        chapters.append(Chapter(topic, evidence.language, sentences, shown, correlations))
+    return chapters
 
 
-def _from_correlations(topic: Topic, correlations: Sequence[Correlation], language: str | None) -> Iterator[Insight]:
-    for c in correlations:
-        said = tidy(c.said or "", language)
-        if c.kind == "conflict":
-            text = f"The screen shows “{c.shown}”, but the speaker says “{said}”"
-            yield Insight(kind="conflict", text=text, topic=topic.id, evidence=c.evidence)
-        elif c.kind == "said_only":
-            yield Insight(kind="warning", text=said, topic=topic.id, evidence=c.evidence)
-        elif c.kind == "shown_only":
-            yield Insight(kind="fact", text=f"On screen: {c.shown}", topic=topic.id, evidence=c.evidence)
+def _finished(chapter: Chapter, gists: Sequence[Note], importance: Mapping[str, float]) -> Topic:
+    topic = chapter.topic
+
+    def fitness(frame: Frame) -> float:
+        shared = min(frame.end, topic.end) - max(frame.start, topic.start)
+        return shared / max(min(frame.length, topic.length), 1e-3) * importance.get(frame.repeat_of or frame.id, 0)
+
+    picture = max(chapter.frames, key=fitness).id if chapter.frames else None
+    summary = {"summary": gists[0].text, "evidence": gists[0].evidence} if gists else {}
+    return topic.model_copy(update={"frame": picture, **summary})
 
 
-def _from_screen(topic: Topic, frames: Sequence[Frame]) -> Iterator[Insight]:
-    for frame in frames:
-        lines = [command.text for command in frame.commands] or frame.text.splitlines()[:6]
-        if lines and not frame.repeat_of:
-            yield Insight(kind="fact", text="; ".join(lines), topic=topic.id, evidence=[frame.id])
-
-
-def _kind(evidence: Evidence) -> VideoKind:
-    def share(*kinds: str) -> float:
-        return total((f.start, f.end) for f in evidence.frames if f.kind in kinds) / max(evidence.duration, 1)
-
-    speakers = {segment.speaker for segment in evidence.segments} - {None}
-    if share("code", "screen") > 0.3:
-        return "how_to"
-    if len(speakers) > 2:
-        return "meeting"
-    if share("slide") > 0.5:
-        return "lecture"
-    return "interview" if len(speakers) == 2 else "other"
+def _insight(note: Note, topic: Topic) -> Insight:
+    return Insight(
+        kind=note.kind,
+        text=note.text,
+        topic=topic.id,
+        time=max(note.start, topic.start),
+        speaker=note.speaker,
+        commands=list(note.commands),
+        evidence=note.evidence,
+    )
 
 
 AGENT = Agent("synthesizer", synthesize, after=("correlator",))

@@ -1,9 +1,10 @@
-"""How right the reports are: make bench-quality [ONLY='talks decks hearing']."""
+"""How right the reports are: make bench-quality [ONLY='talks decks hearing chapters correlations notes']."""
 
 import sys
 from pathlib import Path
 
 from benchmarks import material
+from benchmarks.agents import chapters, correlations, notes
 from benchmarks.hearing import hearing
 from benchmarks.running import print_table
 from benchmarks.scoring import means, scored
@@ -28,6 +29,6 @@ def decks(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (talks, decks, hearing)}
+    parts = {part.__name__: part for part in (talks, decks, hearing, chapters, correlations, notes)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]).resolve())

@@ -8,13 +8,17 @@ from statistics import mean
 
 from benchmarks.running import Json, analyze
 
+_reports: dict[Path, Json] = {}
+
 
 def scored(data: Path, files: Iterable[Path]) -> dict[str, tuple[Json, Json, dict[str, float]]]:
-    """By name: the report, the right answers and the scores."""
+    """By name: the report, the right answers if there are any, and the scores. A file is analysed once in a run."""
     score, files = runpy.run_path(str(data / "tools/score.py"))["score"], sorted(files)
-    truths = [json.loads(file.with_suffix(".truth.json").read_text()) for file in files]
-    reports = analyze(*files).lines
-    return {f.stem: (r, t, score(r, t)) for f, r, t in zip(files, reports, truths, strict=True)}
+    if new := [file for file in files if file not in _reports]:
+        _reports.update(zip(new, analyze(*new).lines, strict=True))
+    answers = (file.with_suffix(".truth.json") for file in files)
+    truths = [json.loads(path.read_text()) if path.exists() else {} for path in answers]
+    return {f.stem: (_reports[f], t, score(_reports[f], t)) for f, t in zip(files, truths, strict=True)}
 
 
 def means(scores: Iterable[dict[str, float]], *columns: str) -> dict[str, float]:

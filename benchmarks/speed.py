@@ -1,4 +1,4 @@
-"""Showtell and its peers on the same files, weights and cores: make bench-speed [ONLY='whole stages growth']."""
+"""Showtell and its peers on the same files, weights and cores: make bench-speed [ONLY='whole stages growth agents']."""
 
 import os
 import sys
@@ -96,6 +96,15 @@ def growth(talk: Path) -> None:
     )
 
 
+def agents(data: Path) -> None:
+    rows = {}
+    for count in (2000, 20_000):
+        seconds = run([OURS / "python", "-m", "benchmarks.agent_growth", data / "data/physics", count]).lines[0]
+        rows[f"{count} segments, {count // 10} frames"] = seconds | {"all": sum(seconds.values())}
+    small, large = rows.values()
+    print_table("Agents, seconds", rows | {"ratio": {name: large[name] / small[name] for name in small}})
+
+
 def main(data: Path, parts: list[str]) -> None:
     talk, screencast = data / "data/scripted/postgres.mp4", data / "data/videos/spoken_linux_commands_en.webm"
     rendered = material.lectures(
@@ -112,7 +121,9 @@ def main(data: Path, parts: list[str]) -> None:
         stages(talk, screencast, long_talk)
     if "growth" in parts:
         growth(talk)
+    if "agents" in parts:
+        agents(data)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["whole", "stages", "growth"])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["whole", "stages", "growth", "agents"])

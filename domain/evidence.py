@@ -1,6 +1,8 @@
 """What the stages find in a recording, for the agents to work on."""
 
-from domain.report import Frame, Model, Notice, Seconds, Segment, Span, Timed, Usage
+from domain.report import Frame, Model, Notice, Seconds, Segment, Span, Timed, Usage, VideoKind
+
+_GUESSING = 0.65  # Whisper's mean confidence. Clear speech in a language that it knows gets about 0.9.
 
 
 class ScreenText(Timed):
@@ -35,3 +37,17 @@ class Evidence(Model):
     language: str | None
     segments: list[Segment]
     frames: list[Frame]
+    kind: VideoKind | None = None
+    """If the user has said."""
+
+    @property
+    def speech_is_guessed(self) -> bool:
+        """Whisper was so unsure throughout that its words are mostly wrong."""
+        scored = [(s.confidence, s.length + 1) for s in self.segments if s.confidence is not None]
+        return sum((confidence - _GUESSING) * weight for confidence, weight in scored) < 0
+
+    def trusted(self) -> "Evidence":
+        """Without guessed speech, if the screen has text to go by."""
+        if self.speech_is_guessed and any(frame.kind == "slide" and frame.text for frame in self.frames):
+            return self.model_copy(update={"segments": [], "language": None})
+        return self

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 
 from domain.errors import BadInput, TooLarge
 from domain.languages import language_code
-from domain.report import Model, Notice, Seconds, Usage
+from domain.report import Model, Notice, Seconds, Usage, VideoKind
 from domain.text import one_line
 
 LONGEST_S = 12 * 3600
@@ -37,13 +37,16 @@ class Options(Model):
     vocabulary: list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]] = Field(
         [], max_length=500, description="Names and jargon, spelled as the transcript should spell them."
     )
+    kind: VideoKind | None = Field(
+        None, description="Decides what the notes look for. Judged from the recording if left out."
+    )
 
 
-def parse_options(language: str, vocabulary: str) -> Options:
+def parse_options(language: str, vocabulary: str, kind: str) -> Options:
     """From the text of a form or a command line."""
     terms = [term for term in map(one_line, re.split(r"[,，\n]", vocabulary)) if term]
     try:
-        return Options(language=language.strip() or None, vocabulary=terms)
+        return Options.model_validate({"language": language.strip() or None, "vocabulary": terms, "kind": kind or None})
     except ValidationError as error:
         causes = (f"{e['loc'][0]}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors())
         raise BadInput("invalid_request", "; ".join(causes)) from None

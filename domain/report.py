@@ -71,6 +71,8 @@ class Topic(Timed):
     id: str
     title: str = Field(min_length=1)
     summary: str
+    evidence: list[str] = Field([], description="For its summary.")
+    frame: str | None = Field(None, description="Its picture: the most important frame on screen during it.")
 
 
 class KeyMoment(Model):
@@ -86,12 +88,18 @@ class Correlation(Timed):
     shown: str | None = Field(description="One screen line or table cell; null for `said_only`.")
     said: str | None = Field(description="Null for `shown_only`.")
     evidence: list[str] = Field(min_length=1)
+    confidence: Share = Field(
+        1, description="From how sure the OCR and Whisper were, and how well the two sides match."
+    )
 
 
 class Insight(Model):
     kind: str
     text: str = Field(min_length=1)
     topic: str
+    time: Seconds = Field(0, description="Where to start playing for it.")
+    speaker: str | None = Field(None, description="Who is quoted, or who has an action to do.")
+    commands: list[str] = Field([], description="Exactly as they were typed. They are also the last lines of `text`.")
     evidence: list[str] = Field(min_length=1)
 
 

@@ -27,7 +27,7 @@ _ERROR_TYPES = ("outage", "breaker_open", "invalid_output", "exception")
 
 class Node(pybreaker.CircuitBreakerListener):
     def __init__(
-        self, agent: Agent, load_model: Callable[[Progress], Embedder], metrics: AgentMetrics, rest_s: float
+        self, agent: Agent, load_model: Callable[[str | None, Progress], Embedder], metrics: AgentMetrics, rest_s: float
     ) -> None:
         self.agent, self._load_model, self._metrics = agent, load_model, metrics
         self._breaker = pybreaker.CircuitBreaker(
@@ -59,7 +59,7 @@ class Node(pybreaker.CircuitBreakerListener):
         started_at, clock = datetime.now(UTC), time.perf_counter()
         evidence = Evidence.model_validate(state["evidence"])
         earlier = combined(parse_results(state["results"]).values())
-        embedder, warning = self._model(runtime.context.progress)
+        embedder, warning = self._model(evidence.language, runtime.context.progress)
         findings, failure = self._run(evidence, earlier, embedder)
         result = AgentResult(
             outcome="failed" if failure else "degraded" if warning else "succeeded",
@@ -73,11 +73,11 @@ class Node(pybreaker.CircuitBreakerListener):
         self._metrics.runs.labels(name, result.outcome).inc()
         return {"results": {name: result.model_dump(mode="json")}}
 
-    def _model(self, progress: Progress) -> tuple[Embedder, Notice | None]:
+    def _model(self, language: str | None, progress: Progress) -> tuple[Embedder, Notice | None]:
         """Only this is inside the breaker: pybreaker would count a bad input as a failure or as a success."""
         try:
             with self._breaker.calling():
-                return self._load_model(progress), None
+                return self._load_model(language, progress), None
         except pybreaker.CircuitBreakerError:
             error_type, code, cause = "breaker_open", "breaker_open", "Its breaker is open after repeated outages."
         except Outage as outage:

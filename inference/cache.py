@@ -100,8 +100,8 @@ class ModelCache:
             raise Outage(
                 "model_unavailable",
                 f"The model {repository} could not be downloaded ({_cause(error)}). Check its name and the "
-                "connection, then retry. For a machine that is offline, run `showtell models download` on another "
-                f"and copy its model folder to {self.folder}.",
+                "connection, then retry. For a machine that is offline, run `showtell models download` "
+                f"on another and copy its model folder to {self.folder}.",
             ) from error
 
 

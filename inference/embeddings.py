@@ -1,7 +1,6 @@
-"""Sentence embeddings: a small ONNX model, and word counts for when it cannot be loaded."""
+"""Sentence embeddings: a small model for English and one for other languages, and word counts as a stand-in."""
 
 import re
-import shutil
 import threading
 import zlib
 from collections.abc import Sequence
@@ -18,19 +17,22 @@ from inference.runtime import open_session
 
 Vectors = NDArray[np.float32]
 
-_FILES = ("tokenizer.json", "onnx/model.onnx")
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MOST_TOKENS = 128  # A sentence or screen line is far shorter; this bounds the cost of one that is not.
 _BATCH = 16
 _REMEMBERED = 30_000
 _WORD_BUCKETS = 1024
 
 
-def _keep(source: Path, target: Path) -> None:
-    for name in _FILES:
-        shutil.copyfile(source / name, target / Path(name).name)
+def _convert(source: Path, target: Path) -> None:
+    from inference.bert_onnx import convert
+
+    convert(source, target)
 
 
-MINILM = Recipe("Xenova/all-MiniLM-L6-v2", _FILES, "onnx", _keep)
+def embedding_recipe(language: str | None) -> Recipe:
+    name = "all-MiniLM-L6-v2" if language in (None, "en") else "paraphrase-multilingual-MiniLM-L12-v2"
+    return Recipe(f"sentence-transformers/{name}", _FILES, "onnx-int8", _convert)
 
 
 def unit_rows(vectors: Vectors) -> Vectors:
@@ -38,11 +40,11 @@ def unit_rows(vectors: Vectors) -> Vectors:
 
 
 class SentenceEmbedder:
-    name = "all-MiniLM-L6-v2"
-
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, name: str, folder: Path) -> None:
         from tokenizers import Tokenizer
 
+        self.name = name
+        self._tokens, self._positions = (np.load(folder / f"{part}.npy", "r") for part in ("tokens", "positions"))
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self._tokenizer.enable_padding()
@@ -58,13 +60,13 @@ class SentenceEmbedder:
         return np.stack([known[text] for text in texts]) if texts else self._embed([])
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
-        vectors = np.zeros((len(texts), self._session.get_outputs()[0].shape[-1]), np.float32)
+        vectors = np.zeros((len(texts), self._tokens.shape[1]), np.float32)
         order = sorted(range(len(texts)), key=lambda index: len(texts[index]))  # Like lengths need little padding.
         for first in range(0, len(order), _BATCH):
             batch = order[first : first + _BATCH]
             encoded = self._tokenizer.encode_batch([texts[index] for index in batch])
             ids, mask = np.array([e.ids for e in encoded]), np.array([e.attention_mask for e in encoded])
-            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            inputs = {"embedded": self._tokens[ids] + self._positions[: ids.shape[1]], "mask": mask.astype(np.int32)}
             vectors[batch] = (self._session.run(None, inputs)[0] * mask[..., None]).sum(axis=1)
         return unit_rows(vectors)
 
@@ -83,24 +85,26 @@ class WordEmbedder:
 
 
 class EmbedderLoader:
-    """Loads the model at first need and keeps it. A failure is not kept: the next call tries again."""
+    """Loads a language's model at first need and keeps it. A failure is not kept: the next call tries again."""
 
     def __init__(self, cache: ModelCache) -> None:
         self._cache = cache
         self._lock = threading.Lock()
-        self._loaded: SentenceEmbedder | None = None
+        self._loaded: dict[str, SentenceEmbedder] = {}
 
-    def if_cached(self) -> None:
-        if self._cache.has(MINILM):
+    def if_cached(self, language: str | None) -> None:
+        if self._cache.has(embedding_recipe(language)):
             with suppress(Outage):
-                self(unwatched)
+                self(language, unwatched)
 
-    def __call__(self, progress: Progress) -> SentenceEmbedder:
+    def __call__(self, language: str | None, progress: Progress) -> SentenceEmbedder:
+        recipe = embedding_recipe(language)
+        name = Path(recipe.source).name
         with self._lock:
-            if self._loaded is None:
-                folder = self._cache.get(MINILM, progress)
+            if name not in self._loaded:
+                folder = self._cache.get(recipe, progress)
                 try:
-                    self._loaded = SentenceEmbedder(folder)
+                    self._loaded[name] = SentenceEmbedder(name, folder)
                 except Exception as error:
                     raise damaged_model(folder, error) from error
-            return self._loaded
+            return self._loaded[name]

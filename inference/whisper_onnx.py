@@ -13,50 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
-# Weights and activations are scaled in blocks of this many. One scale for a whole activation more than doubles the
-# error, because a few of Whisper's channels are far larger than the rest.
-_BLOCK = 128
+from inference.onnx_graph import CONTRIBUTED, Graph
+
 _NEVER = -1e4
-_CONTRIBUTED = "com.microsoft"
 
 
-class _Graph:
+class _Graph(Graph):
     def __init__(self, tensors: dict[str, Any], heads: int) -> None:
-        self._tensors, self._heads = tensors, heads
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[onnx.TensorProto] = []
-        self._inputs: list[onnx.ValueInfoProto] = []
-
-    def input(self, name: str, shape: Sequence[int] | None = None) -> str:
-        self._inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
-        return name
-
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """An input is the name of a value, or a constant."""
-        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        self._nodes.append(helper.make_node(kind, names, [f"value{len(self._nodes)}"], **attributes))
-        return str(self._nodes[-1].output[0])
-
-    def tensor(self, name: str) -> Any:
-        return self._tensors[name].astype(np.float32)
-
-    def linear(self, x: str, name: str, scale: float = 1) -> str:
-        weight = self.tensor(f"{name}.weight")
-        bias = self.tensor(f"{name}.bias") if f"{name}.bias" in self._tensors else np.zeros(len(weight), np.float32)
-        return self.product(x, weight * np.float32(scale), bias * np.float32(scale))
-
-    def product(self, x: str, weight: Any, bias: Any) -> str:
-        blocks = weight.reshape(len(weight), -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2) / 127, np.float32(1e-12))
-        packed = (np.round(blocks / scales[..., None]) + 128).astype(np.uint8)
-        shape = {"N": weight.shape[0], "K": weight.shape[1], "bits": 8, "block_size": _BLOCK}
-        return self.op("MatMulNBits", x, packed, scales, "", "", bias, **shape, accuracy_level=4, domain=_CONTRIBUTED)
-
-    def norm(self, x: str, name: str) -> str:
-        return self.op("LayerNormalization", x, self.tensor(f"{name}.weight"), self.tensor(f"{name}.bias"))
+        super().__init__(tensors)
+        self._heads = heads
 
     def feed_forward(self, x: str, layer: str) -> str:
         hidden = self.op("Gelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
@@ -68,21 +34,6 @@ class _Graph:
     def attended(self, x: str, weights: str, values: str, name: str) -> str:
         heads = self.op("Transpose", self.op("MatMul", weights, values), perm=(0, 2, 1, 3))
         return self.op("Add", x, self.linear(self.op("Reshape", heads, [0, 0, -1]), f"{name}.out_proj"))
-
-    def save(self, path: Path, outputs: Sequence[str]) -> None:
-        described = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs]
-        graph = helper.make_graph(self._nodes, path.stem, self._inputs, described, self._constants)
-        opsets = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIBUTED, 1)]
-        onnx.save(
-            helper.make_model(graph, opset_imports=opsets, ir_version=9),
-            path,
-            save_as_external_data=True,
-            location=f"{path.stem}.weights",
-        )
-
-    def _constant(self, value: Any) -> str:
-        self._constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(self._constants)}"))
-        return str(self._constants[-1].name)
 
 
 def convert(config: dict[str, Any], tensors: dict[str, Any], target: Path) -> None:
@@ -103,7 +54,7 @@ def _encoder(g: _Graph, config: dict[str, Any]) -> list[str]:
         layer = f"encoder.layers.{number}"
         normed = g.norm(x, f"{layer}.self_attn_layer_norm")
         parts = (g.linear(normed, f"{layer}.self_attn.{letter}_proj") for letter in "qkv")
-        heads = g.op("MultiHeadAttention", *parts, num_heads=config["encoder_attention_heads"], domain=_CONTRIBUTED)
+        heads = g.op("MultiHeadAttention", *parts, num_heads=config["encoder_attention_heads"], domain=CONTRIBUTED)
         x = g.feed_forward(g.op("Add", x, g.linear(heads, f"{layer}.self_attn.out_proj")), layer)
     return [g.norm(x, "encoder.layer_norm")]
 
@@ -130,7 +81,7 @@ def _decoder(g: _Graph, config: dict[str, Any]) -> list[str]:
         )
         past += [keys, values]
         queries = g.by_head(g.linear(normed, f"{name}.q_proj", scale))
-        scores = g.op("FusedMatMul", queries, keys, transB=1, domain=_CONTRIBUTED)
+        scores = g.op("FusedMatMul", queries, keys, transB=1, domain=CONTRIBUTED)
         x = g.attended(x, g.op("Softmax", g.op("Add", scores, mask)), values, name)
 
         name, normed = f"{layer}.encoder_attn", g.norm(x, f"{layer}.encoder_attn_layer_norm")

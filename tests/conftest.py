@@ -29,7 +29,7 @@ def models():
 
 @pytest.fixture(scope="session")
 def embedder(models):
-    return EmbedderLoader(models)(unwatched)
+    return EmbedderLoader(models)("en", unwatched)
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,9 @@ from vision.views import View
 
 _LS = re.compile(r"^[I1]s\b")  # Many faces draw l, I and 1 alike.
 _OWN_UNDERSCORE = re.compile(r"(?:\$_|__[^\W_]\w*(?<!_)__)$")
+_WC = re.compile(r"\bwc -[I1]\b")
+_BOXED = re.compile(r"\[[a-z]")  # The edge of a box that was drawn around it; the shell's own bracket takes a space.
+_WIDEST_SPACE = 1.2  # Line heights, which on a wide screen is about four characters.
 _WIDTH_ERROR = 0.45  # Characters.
 
 
@@ -24,7 +27,7 @@ class _Typed(NamedTuple):
 
 def find_commands(views: Sequence[View]) -> list[Command]:
     """Each command once, at the first time that it stands whole on screen."""
-    pages = [[as_one(row) for row in rows(view.lines)] for view in views]
+    pages = [[as_one(_before_a_gap(row)) for row in rows(view.lines)] for view in views]
     known = {prompt["path"] for lines in pages for _, prompt in prompted(lines)}
     screens = [list(_typed(lines, known)) for lines in pages]
     found = []
@@ -41,13 +44,21 @@ def find_commands(views: Sequence[View]) -> list[Command]:
     return found
 
 
+def _before_a_gap(row: Sequence[Line]) -> Sequence[Line]:
+    """What stands far to the right of a command is a slide's remark on it, or another window."""
+    gaps = (n for n in range(1, len(row)) if row[n].left - row[n - 1].right > _WIDEST_SPACE * row[n].height)
+    return row[: next(gaps, len(row))]
+
+
 def _typed(lines: Sequence[Line], known: Collection[str]) -> Iterator[_Typed]:
     for line, prompt in prompted(lines, known):
         is_last = not any(0 < other.middle - line.middle < 2.5 * line.height for other in lines)
-        text = _LS.sub("ls", line.text[prompt.end() :]).rstrip(" █▌")
+        text = _WC.sub("wc -l", _LS.sub("ls", line.text[prompt.end() :])).rstrip(" █▌")
         if is_last and not _OWN_UNDERSCORE.search(text):
             text = re.sub(r"\s*[_|]$", "", text)
-        yield _Typed(line, text if text.strip("_|") else "", len(prompt[0].rstrip()) + 1, is_last)
+        yield _Typed(
+            line, text if text.strip("_|") and not _BOXED.match(text) else "", len(prompt[0].rstrip()) + 1, is_last
+        )
 
 
 def _spaced_otherwise(one: _Typed, other: _Typed) -> bool:

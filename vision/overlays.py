@@ -112,7 +112,7 @@ def _is_menu(row: Sequence[Line], lines: Sequence[Line]) -> bool:
     if bar.bottom < 0.035 and bar.left < 0.1 and word_count(bar.text) >= 3:
         return True
     names = list(_MENU.finditer(bar.text))
-    if len({name[0] for name in names}) < 3 or _PROSE.search(bar.text[: names[-1].end()]):
+    if len({name[0] for name in names}) < 3 or _PROSE.search(bar.text[names[0].start() : names[-1].end()]):
         return False
     height = median(line.height for line in row)
     rival = max((line.height for line in lines if line not in row), default=height)

@@ -2,7 +2,7 @@
 
 import io
 from contextlib import ExitStack
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, get_args
 
 from fastapi import Request
 from python_multipart.exceptions import FormParserError
@@ -14,6 +14,7 @@ from app.jobs.service import MOST_CAPTION_BYTES, Service
 from app.storage.folders import JobFolder
 from domain.errors import BadInput
 from domain.recording import Options, is_captions, parse_options
+from domain.report import VideoKind
 
 _MOST_FIELD_BYTES = 64_000
 _FILE = {"type": "string", "contentMediaType": "application/octet-stream", "format": "binary"}
@@ -22,6 +23,7 @@ _FIELDS = {
     "captions": _FILE | {"description": "WebVTT or SRT, used instead of Whisper."},
     "language": {"type": "string", "description": Options.model_fields["language"].description},
     "vocabulary": {"type": "string", "description": "Names and jargon, separated by commas or line breaks."},
+    "kind": {"type": "string", "enum": get_args(VideoKind), "description": Options.model_fields["kind"].description},
 }
 REQUEST_BODY: dict[str, Any] = {
     "required": True,
@@ -117,4 +119,4 @@ async def receive(request: Request, service: Service, folder: JobFolder) -> tupl
         raise _invalid("The multipart body was cut off.")
     if "file" not in form.parts:
         raise _invalid("The field `file` is missing.")
-    return form.name, parse_options(form.text("language"), form.text("vocabulary"))
+    return form.name, parse_options(form.text("language"), form.text("vocabulary"), form.text("kind"))

@@ -30,6 +30,7 @@ def analyze(
     captions: Annotated[Path | None, typer.Option(help="Use this WebVTT or SRT file instead of Whisper.")] = None,
     language: Annotated[str, typer.Option(metavar="CODE", help="The spoken language, such as en.")] = "",
     vocabulary: Annotated[str, typer.Option(metavar="TERMS", help="Names and jargon, separated by commas.")] = "",
+    kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="lecture, meeting, how_to or interview.")] = "",
 ) -> None:
     """Analyse recordings and print their reports. Needs no server."""
     with _plain_errors():
@@ -38,7 +39,7 @@ def analyze(
         from app.jobs.child import Child
         from domain.recording import is_captions, parse_options
 
-        settings, options = _settings(), parse_options(language, vocabulary)
+        settings, options = _settings(), parse_options(language, vocabulary, kind)
         inputs = find_inputs(files, captions, options.language)
         with closing(Child()) as child:
             if media := [item for item in inputs if not is_captions(item.path.name)]:
@@ -68,19 +69,22 @@ def serve(
 
 
 @models.command()
-def download() -> None:
+def download(
+    english: Annotated[bool, typer.Option("--english", help="Leave out what only other languages need.")] = False,
+) -> None:
     """Download and prepare the models, so that this machine can work offline."""
     with _plain_errors(exit_code=1):
         from app.cli.progress import progress_bar
         from inference.cache import ModelCache
-        from inference.embeddings import MINILM
+        from inference.embeddings import embedding_recipe
         from inference.whisper_weights import whisper_recipe
         from speech.loading import setups
 
         settings = _settings()
         cache = ModelCache(settings.model_dir, settings.model_hub)
+        embeddings = map(embedding_recipe, ["en"] if english else ["en", "other"])
         choices = setups(settings.whisper_engine, settings.whisper_model, settings.device)
-        for recipe in (*(whisper_recipe(choice.engine, choice.model) for choice in choices), MINILM):
+        for recipe in (*(whisper_recipe(choice.engine, choice.model) for choice in choices), *embeddings):
             with progress_bar(str(recipe.source), measured=False) as progress:
                 folder = cache.get(recipe, progress)
             typer.echo(f"{recipe.source} is ready in {folder}")

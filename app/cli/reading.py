@@ -3,17 +3,24 @@
 from rich.console import Console
 from rich.text import Text
 
-from domain.report import Report
+from domain.report import Insight, Report
 from domain.spans import stamp
 from domain.text import one_line
 
 _WIDEST = 110
+_LABELS = {"action": "To do", "decision": "Decided", "open_question": "Open", "warning": "Caution"}
+
+
+def _lead(insight: Insight) -> str:
+    """Its text, without its commands."""
+    lines = insight.text.splitlines()
+    label = ", ".join(filter(None, [_LABELS.get(insight.kind), insight.speaker]))
+    return f"{label}: " * bool(label) + (" ".join(lines[: len(lines) - len(insight.commands)]) or "Run:")
 
 
 def print_report(report: Report) -> None:
     console = Console()
     console.width = min(console.width, _WIDEST)
-    starts = {item.id: item.start for items in (report.transcript, report.frames) for item in items}
 
     def say(text: str, style: str = "", indent: int = 0) -> None:
         # As Text, nothing from the recording is read as markup.
@@ -34,10 +41,13 @@ def print_report(report: Report) -> None:
     for topic in report.topics:
         console.print()
         say(f"{stamp(topic.start)} {topic.title}", "bold")
-        own = [(max(starts[key] for key in i.evidence), i) for i in report.insights if i.topic == topic.id]
-        for time, insight in sorted(own, key=lambda pair: pair[0]):
-            if insight.kind != "conflict":
-                say(f"- {insight.text} ({stamp(time)})", indent=2)
+        if topic.summary and topic.summary != report.summary:
+            say(topic.summary, indent=2)
+        for insight in report.insights:
+            if insight.topic == topic.id and insight.kind != "conflict" and insight.text != topic.summary:
+                say(f"- {_lead(insight)} ({stamp(insight.time)})", indent=2)
+                for command in insight.commands:  # Never wrapped, so that it can be pasted.
+                    console.print(Text(f"      {one_line(command)}", "cyan"), soft_wrap=True)
     if conflicts := [correlation for correlation in report.correlations if correlation.kind == "conflict"]:
         console.print()
         say("Where the screen and the speaker differ", "bold red")

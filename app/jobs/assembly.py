@@ -13,14 +13,16 @@ from graph.state import AgentResult, combined
 _OVERHANG_S = 2.0  # Captions often run on this far past the last frame.
 
 
-def gather_evidence(recording: Recording, seen: Seen, heard: Heard) -> Evidence:
+def gather_evidence(job: JobRecord, recording: Recording, seen: Seen, heard: Heard) -> Evidence:
     """Captions that go on well past the media lengthen the recording, so that none of their words is dropped."""
     duration = recording.duration
     end = max((segment.end for segment in heard.segments), default=0)
     if end > duration + _OVERHANG_S or any(segment.start >= duration for segment in heard.segments):
         duration = end
     segments = [segment.model_copy(update={"end": min(segment.end, duration)}) for segment in heard.segments]
-    return Evidence(duration=duration, language=heard.language, segments=segments, frames=seen.frames)
+    return Evidence(
+        duration=duration, language=heard.language, segments=segments, frames=seen.frames, kind=job.options.kind
+    )
 
 
 def assemble(
@@ -31,7 +33,7 @@ def assemble(
     results: Mapping[str, AgentResult],
     outages: Mapping[str, Notice],
 ) -> Report:
-    evidence, findings = gather_evidence(recording, seen, heard), combined(results.values())
+    evidence, findings = gather_evidence(job, recording, seen, heard), combined(results.values())
     faults = {name: result.warning for name, result in results.items() if result.warning}
     undecodable = recording.has_picture and not seen.frames and "frames" not in outages
     missing = [*(["media"] if recording.readable < recording.duration or undecodable else []), *outages, *faults]
@@ -84,6 +86,9 @@ def _absences(
     if evidence.duration > recording.duration + _OVERHANG_S:
         message = f"The captions run to {stamp(evidence.duration)}, past the file's end. They may be another file's."
         yield Notice(code="captions_too_long", message=message)
+    if evidence.speech_is_guessed:
+        message = "Whisper was unsure of most words, so much of the transcript is wrong. Set SHOWTELL_WHISPER_MODEL to "
+        yield Notice(code="speech_uncertain", message=message + "a larger model, or give captions.")
     if seen.frames and seen.usage.method == "rapidocr" and (script := UNREADABLE_SCRIPTS.get(heard.language or "")):
         message = f"The built-in OCR model skips {script} script. To read it, set SHOWTELL_OCR_MODEL."
         yield Notice(code="script_not_read", message=message)

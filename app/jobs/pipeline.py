@@ -211,7 +211,7 @@ class Pipeline:
             self.tracker.log(
                 name, Entry(started.started_at, "reused", "Its output was already stored."), started.started_at
             )
-        evidence = gather_evidence(self._recording, self._seen, self._heard)
+        evidence = gather_evidence(self.job, self._recording, self._seen, self._heard)
         results = self.analysis.run(self.job.run_id, evidence, kept, log, progress)
         for name in results.keys() - done - kept.keys():  # Checkpointed just before a crash.
             log(name, results[name])

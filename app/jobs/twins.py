@@ -33,7 +33,7 @@ class Twins:
         """The screen's words steer the spelling."""
         models = self.models
         whisper = (models.whisper_engine, _as_stored(models.whisper_model), models.device)
-        return _fingerprint(_code(), seen.made_with, whisper, self.job.options.model_dump_json())
+        return _fingerprint(_code(), seen.made_with, whisper, self.job.options.model_dump_json(exclude={"kind"}))
 
     def copy_outputs(self) -> None:
         own = self.store.folder(self.job.id)

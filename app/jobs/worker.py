@@ -13,6 +13,8 @@ from prometheus_client import CollectorRegistry
 
 from agents.agent import Agent
 from agents.quantities import unit_registry
+from agents.tagging import tagged
+from agents.words import rarity
 from app.jobs.child import Child
 from app.jobs.metrics import JobMetrics
 from app.jobs.pipeline import Pipeline
@@ -171,8 +173,10 @@ class Worker:
 
 def _warm_up(load_embedder: EmbedderLoader) -> None:
     """So that the agents need not wait for it once the stages are done."""
-    load_embedder.if_cached()
+    load_embedder.if_cached("en")
     unit_registry()
+    tagged(["ready"])
+    rarity("ready", "en")
 
 
 def _durably(name: str, work: Callable[[], Any]) -> Any:

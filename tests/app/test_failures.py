@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from domain.protocols import unwatched
-from inference.embeddings import MINILM
+from inference.embeddings import embedding_recipe
 from tests.support.clips import write_talk
 from tests.support.running import AGENT_NAMES, Server, is_gone, json_lines, showtell, until
 
@@ -62,7 +62,7 @@ def test_outages_open_the_breakers_and_retry_mends_the_job(tmp_path, hub, models
             assert server.metric("agent_breaker_state", agent_name=agent) == 2
         assert server.metric("jobs_finished_total", status="partial") == 3
 
-        kept = models.get(MINILM, unwatched)
+        kept = models.get(embedding_recipe("en"), unwatched)
         shutil.copytree(kept, tmp_path / "models" / kept.name)
         until(lambda: server.http.post(f"{routes[0]}/retry") and server.finished(routes[0])["status"] == "succeeded")
         assert [server.metric("agent_breaker_state", agent_name=agent) for agent in AGENT_NAMES] == [0] * 4

@@ -37,7 +37,7 @@ def run(analysis, thread, evidence):
 @pytest.mark.parametrize("name", AGENT_NAMES)
 def test_one_agents_outages_open_its_breaker_alone(tmp_path, hub, embedder, evidence, name):
     unreachable = EmbedderLoader(ModelCache(tmp_path / "models", hub.address))
-    analysis, metric = graph(tmp_path, AGENTS, lambda agent: unreachable if agent == name else lambda _: embedder)
+    analysis, metric = graph(tmp_path, AGENTS, lambda agent: unreachable if agent == name else lambda *_: embedder)
     for outages in (1, 2, 3):
         results = run(analysis, f"run-{outages}", evidence)
         assert {n: r.outcome for n, r in results.items()} == dict.fromkeys(AGENT_NAMES, "succeeded") | {
@@ -64,7 +64,7 @@ def test_one_agents_outages_open_its_breaker_alone(tmp_path, hub, embedder, evid
 )
 def test_invalid_findings_are_stopped_at_the_hand_off(tmp_path, embedder, evidence, name, findings, cause):
     agents = [replace(agent, run=lambda *_: findings) if agent.name == name else agent for agent in AGENTS]
-    analysis, metric = graph(tmp_path, agents, lambda _: lambda _: embedder)
+    analysis, metric = graph(tmp_path, agents, lambda _: lambda *_: embedder)
     results = run(analysis, "run", evidence)
     assert [n for n, result in results.items() if result.outcome == "failed"] == [name]
     assert cause in results[name].warning.message

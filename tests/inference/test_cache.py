@@ -6,7 +6,7 @@ import pytest
 from domain.errors import Outage
 from domain.protocols import unwatched
 from inference.cache import ModelCache, Recipe
-from inference.embeddings import MINILM, EmbedderLoader
+from inference.embeddings import EmbedderLoader, embedding_recipe
 
 RECIPE = Recipe("maker/model", ["weights"], "copy", lambda source, target: shutil.copy(source / "weights", target))
 
@@ -32,6 +32,6 @@ def test_a_failed_download_is_tried_again(tmp_path, hub):
 
 
 def test_a_damaged_model_names_its_folder(tmp_path, hub):
-    hub.files = dict.fromkeys(MINILM.files, b"not a model")
+    hub.files = dict.fromkeys(embedding_recipe("en").files, b"not a model")
     with pytest.raises(Outage, match=f"{tmp_path}.*Delete that folder"):
-        EmbedderLoader(ModelCache(tmp_path, hub.address))(unwatched)
+        EmbedderLoader(ModelCache(tmp_path, hub.address))("en", unwatched)

@@ -1,0 +1,88 @@
+import pytest
+
+from domain.report import Table
+from tests.support.talks import said, shown
+
+POOL = "Pool size: 40 connections"
+
+
+def kinds(findings):
+    return [correlation.kind for correlation in findings.correlations]
+
+
+@pytest.mark.parametrize(
+    ("line", "sentence", "kind"),
+    [
+        (POOL, "We set the pool size to forty connections.", "agrees"),
+        (POOL, "We set the pool size to sixty connections.", "conflict"),
+        ("Idle timeout: 90 seconds", "The idle timeout is a minute and a half.", "agrees"),
+        ("Idle timeout: 90 seconds", "The idle timeout is five minutes.", "conflict"),
+        ("Idle timeout: 90 seconds", "Nothing else needed to change.", "shown_only"),
+        ("Longest headway: 30 minutes", "The longest headway is 13 minutes.", "doubtful"),
+        ("Density: 5,000 people", "The density is 5 people.", "doubtful"),
+        ("Trips on time: 95%", "The other 5 percent of trips are not on time.", "doubtful"),
+        (POOL, "Last year the pool size was sixty connections.", "doubtful"),
+        ("Ticket: INC-4471", "The outage lasted all morning.", "shown_only"),
+    ],
+)
+def test_a_line_and_a_sentence(analyse, line, sentence, kind):
+    (found,) = analyse(said(sentence), [shown("Settings", line)]).correlations
+    assert (found.kind, found.shown, found.said) == (kind, line, None if kind == "shown_only" else sentence)
+
+
+@pytest.mark.parametrize(
+    ("line", "sentence"),
+    [
+        (POOL, "The pool size matters, since we run twelve servers."),
+        ("Tons of CO2 per capita, 2009", "America emits 16 tons of CO2 per capita."),
+        ("Scale factor: 0.01", "On one table we lowered the scale factor."),
+        ("2. Waiting time", "Waiting time is 7 minutes."),
+    ],
+)
+def test_another_quantity_is_no_dispute(analyse, line, sentence):
+    assert not {"conflict", "doubtful"} & {*kinds(analyse(said(sentence), [shown("Facts", line)]))}
+
+
+@pytest.mark.parametrize(("heard", "read"), [(0.5, 0.99), (0.95, 0.7)])
+def test_unsure_hearing_or_reading_makes_a_conflict_doubtful(analyse, heard, read):
+    def dispute(heard, read):
+        speech = said("We set the pool size to sixty connections.", confidence=heard)
+        speech += said("The rest of the day was calm.", start=5, each=20, confidence=0.95)
+        return analyse(speech, [shown("Settings", POOL, confidence=read)]).correlations[0]
+
+    sure, unsure = dispute(0.95, 0.99), dispute(heard, read)
+    assert (sure.kind, unsure.kind) == ("conflict", "doubtful")
+    assert unsure.confidence < 0.5 < sure.confidence
+
+
+def test_a_figure_said_just_before_its_slide_agrees(analyse):
+    frames = [shown("Intro", end=8), shown("Settings", POOL, start=8)]
+    assert kinds(analyse(said("Next comes the pool size of forty connections."), frames)) == ["agrees"]
+
+
+def test_an_aside_from_the_audience_is_no_conflict(analyse):
+    lecture = [("Teacher", text) for text in ("Look at the settings.", "They are cautious.", "Any questions?")]
+    speech = said(*lecture, ("Student", "Our pool size is sixty connections."))
+    assert kinds(analyse(speech, [shown("Settings", POOL)])) == ["doubtful"]
+
+
+def test_a_table_is_one_shown_only_unless_it_is_read_out(analyse):
+    table = Table(header=["Route", "Headway"], rows=[["Coach", "10 minutes"], ["Tram", "25 minutes"]])
+    frame = shown("Headways", "Route | Headway", "Coach | 10 minutes", "Tram | 25 minutes", tables=[table])
+    assert kinds(analyse(said("Every agency has such rules."), [frame])) == ["shown_only"]
+    assert kinds(analyse(said("The coach headway is 25 minutes."), [frame])) == ["agrees"]
+
+
+def test_a_warning_that_the_slide_lacks_is_said_only(analyse):
+    speech = said("Always wear gloves near the acid.", "Never unplug the charger first.")
+    (found,) = analyse(speech, [shown("Safety", "Wear gloves near acid")]).correlations
+    assert (found.kind, found.shown, found.said) == ("said_only", None, speech[1].text)
+
+
+def test_the_notes_quote_the_slides_number_and_not_a_misheard_one(analyse):
+    lines = ["Buses serve all districts with densities greater", "than 5,000 people per square mile."]
+    speech = said("Buses serve all the districts with densities greater than 5 people per square mile.")
+    found = analyse(speech, [shown("Coverage", *lines)])
+    notes = " ".join([found.summary, found.topics[0].summary, *(insight.text for insight in found.insights)])
+    assert "greater than 5,000 people" in notes
+    assert "5 people" not in notes

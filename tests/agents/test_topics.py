@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.talks import BREAD, PLANETS, TAXES, said, shown
+
+GERMAN = [
+    "Brot braucht Mehl, Wasser und Hefe.",
+    "Der Teig für das Brot ruht über Nacht.",
+    "Die Hefe lockert den Teig.",
+    "Im Ofen bekommt das Brot seine Kruste.",
+    "Jupiter ist der größte Planet der Sonne.",
+    "Ein Teleskop zeigt die Monde des Jupiter.",
+    "Saturn ist ein Planet mit Ringen.",
+    "Jeder Planet umkreist die Sonne.",
+]
+CHINESE = ["面包需要面粉和酵母。", "面团要发酵一个晚上。", "酵母让面团变得松软。", "面包在烤箱里烤熟。"]
+CHINESE += ["木星是最大的行星。", "望远镜能看到木星的卫星。", "土星是有光环的行星。", "每颗行星都绕着太阳运行。"]
+
+
+def test_chapters_begin_where_the_subject_turns(analyse):
+    topics = analyse(said(*BREAD, *PLANETS, *TAXES, each=10)).topics
+    assert [topic.start for topic in topics] == [0, 60, 120]
+    names = [("sourdough", "bread", "dough"), ("planet",), ("tax",)]
+    for topic, words, sentences in zip(topics, names, (BREAD, PLANETS, TAXES), strict=True):
+        assert any(word in topic.title.lower() for word in words) and len(topic.title.split()) <= 6
+        assert topic.summary in sentences
+
+
+def test_a_slide_lends_its_title_and_its_picture(analyse):
+    frames = [shown("Baking at home", end=60), shown("THE OUTER PLANETS (cont.)", start=60, end=120)]
+    topics = analyse(said(*BREAD, *PLANETS, each=10), frames).topics
+    assert [(t.title, t.frame) for t in topics] == [("Baking at home", "f0"), ("The outer planets", "f60")]
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences", "words"), [("de", GERMAN, ["Brot", "Planet"]), ("zh", CHINESE, ["面", "星"])]
+)
+def test_other_languages(analyse, language, sentences, words):
+    topics = analyse(said(*sentences, each=10), language=language).topics
+    assert [topic.start for topic in topics] == [0, 40]
+    assert all(word in topic.title and len(topic.title) < 30 for topic, word in zip(topics, words, strict=True))
+
+
+def test_key_moments_rank_by_what_they_add(analyse):
+    frames = [
+        shown("A weekend course", end=10),
+        shown("Proofing", "Dough temperature: 26 °C", "Gluten traps gas", start=10, end=40),
+        shown("Proofing again", "Gluten traps gas", *["Dough temperature"] * 9, start=40, end=70),
+        shown("", start=70, end=100, kind="person"),
+        shown("Thank you", "Questions are welcome at the desk outside", start=100, end=130),
+    ]
+    card, figures, wordy, head, thanks = (m.importance for m in analyse(said(*BREAD), frames).key_moments)
+    assert figures > wordy > max(card, head, thanks)
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from([*BREAD[:2], "Um.", "42", "?", "It is.", "Type ls, space, minus a.", "好"]), max_size=8),
+    st.lists(st.sampled_from(["", "-", "1.", "Rest: 5 min", "a | b", "of the", "Thanks"]), min_size=1, max_size=4),
+    st.sampled_from([1, 20]),
+)
+def test_any_scraps_give_valid_findings(analyse, sentences, lines, each):
+    found = analyse(said(*sentences, each=each), [shown(*lines)])
+    assert found.topics[0].start == 0
