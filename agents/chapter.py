@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
-from domain.report import Correlation, Frame, Segment, Topic
+from domain.report import Command, Correlation, Frame, Segment, Topic
 
 
 class Need(IntEnum):
@@ -67,6 +67,8 @@ class Chapter:
     frames: Sequence[Frame]
     """Those that are on screen during it."""
     correlations: Sequence[Correlation]
+    commands: Sequence[tuple[Command, Frame]]
+    """Those that are typed or named during it, each with the frame that shows it."""
 
     @property
     def own_frames(self) -> list[Frame]:

@@ -15,6 +15,9 @@ _NUMBER = re.compile(
     r"(?:\s+(?P<scale>thousand|million|billion))?[\s-]*(?P<unit>%|°\s?[CF]?|[^\W\d_]+)?"
 )
 _SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9}
+# As slides write them, and as they come from `with_digits`, which makes `3 1000000` of `3 million`.
+_SHORT_SCALES = {"k": "thousand", "M": "million", "bn": "billion"} | {f"{v:.0f}": k for k, v in _SCALES.items()}
+_SHORT_SCALE = re.compile(r"(?<=\d)(?:k|M|bn| 1(?:000){1,3})\b")
 _AND_A_HALF = re.compile(r"(?i)\b(an?|\d+) (?:(\w+) and a half|and a half (\w+))")
 _SHARES = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4}
@@ -32,7 +35,7 @@ _PRONOUN = re.compile(
 _HUNDREDS = re.compile(r"(?i)\b([1-9]\d?) hundred\b")
 _ONE = re.compile(r"(?i)\ban? (?=(?:hour|minute|week|month|year|mile|metre|meter|litre|liter|cup)\b)")
 _CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds"}
-_CURRENCY = re.compile(r"([$€£])\s?(\d[\d,.]*\d(?: [mb]illion)?|\d(?: [mb]illion)?)")
+_CURRENCY = re.compile(r"([$€£])\s?(\d(?:[\d,.]*\d)?(?: (?:thousand|[mb]illion))?)")
 # Pint knows a unit for most short words ("in", "at", "are"), so only everyday kinds of unit are asked for.
 _BASES = ("second", "meter", "gram", "liter", "byte", "watt", "volt", "hertz", "pascal", "newton", "ampere", "joule")
 _NOT_UNITS = {"a", "am", "as", "at", "in", "us", "pm", "point", "points", "line", "lines", "link", "links", "hand"}
@@ -77,6 +80,7 @@ class Quantity:
 def find_quantities(text: str, language: str | None) -> Iterator[Quantity]:
     text = _SPOKEN_SHARE.sub(_as_number, _PRONOUN.sub("it", _BARE_SHARE.sub(r"a \1 of a ", text)))
     text = _HUNDREDS.sub(lambda found: f"{found[1]}00", with_digits(text, language))
+    text = _SHORT_SCALE.sub(lambda found: f" {_SHORT_SCALES[found[0].strip()]}", text)
     text = _WRITTEN_SHARE.sub(_as_decimal, _AND_A_HALF.sub(_plus_half, text))
     text = _CURRENCY.sub(lambda found: f"{found[2]} {_CURRENCIES[found[1]]}", _ONE.sub("1 ", text))
     for found in _NUMBER.finditer(text):

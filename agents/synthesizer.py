@@ -9,6 +9,7 @@ from agents.salience import Scales
 from agents.selection import fill, gathered, words_in
 from agents.specialists.choice import kinds_of, specialists_for
 from agents.summary import chapter_summary, highlights, overview
+from agents.typing_times import with_commands_timed
 from domain.evidence import Evidence
 from domain.protocols import Embedder
 from domain.report import Frame, Insight, Topic
@@ -54,6 +55,7 @@ def synthesize(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Fin
 def _chapters(evidence: Evidence, earlier: Findings, embedder: Embedder) -> list[Chapter]:
     speech, frames, found = Timeline(evidence.segments), Timeline(evidence.frames), Timeline(earlier.correlations)
     scales, chapters = Scales(evidence.segments, evidence.language, embedder), []
+    typed = [(c, frame) for frame in with_commands_timed(evidence.frames, speech) for c in frame.commands]
     for topic in earlier.topics:
         span = topic.start, topic.end
         shown, correlations = (
@@ -61,7 +63,8 @@ def _chapters(evidence: Evidence, earlier: Findings, embedder: Embedder) -> list
             [c for c in found.overlapping(*span) if span[0] <= c.start + c.length / 2 < span[1]],
         )
         sentences = restated(scales.weighed(speech.starting(*span), shown), shown, correlations, evidence.language)
-        chapters.append(Chapter(topic, evidence.language, sentences, shown, correlations))
+        commands = [pair for pair in typed if span[0] <= min(pair[0].time, evidence.duration - 1e-3) < span[1]]
+        chapters.append(Chapter(topic, evidence.language, sentences, shown, correlations, commands))
     return chapters
 
 

@@ -36,7 +36,7 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
     slides = len(
         {frame.title for frame in evidence.frames if frame.kind == "slide" and frame.length > _SHORTEST_S[0] / 2}
     )
-    fewest = min(fewest, max(slides, round(1 + 1.2 * minutes**0.5)))
+    fewest = min(fewest, max(slides, round(1 + minutes**0.5)))
     most = max(round(_MOST_AN_HOUR * evidence.duration / 3600), fewest + 1)
     cuts = split(run, fewest, most, float(np.clip(evidence.duration / 18, *_SHORTEST_S)))
     spans = list(pairwise([0, *(float(run.times[cut]) for cut in cuts), evidence.duration]))

@@ -52,5 +52,5 @@ def kinds_of(sentences: Sequence[Sentence], frames: Sequence[Frame]) -> list[Vid
 def specialists_for(chapter: Chapter, whole: VideoKind, given: bool) -> list[Specialist]:
     """A lecture may hold a demonstration, and a meeting a talk. A kind that the user gave holds for every chapter."""
     kinds = [whole] if given else [whole, *(k for k in kinds_of(chapter.sentences, chapter.frames) if k != "interview")]
-    kinds += ["how_to"] if any(frame.commands for frame in chapter.frames) else []
+    kinds += ["how_to"] if chapter.commands else []
     return [general, *(SPECIALISTS[kind] for kind in dict.fromkeys(kinds) if kind in SPECIALISTS)]

@@ -1,17 +1,16 @@
 """Steps in their order, and commands as they were shown."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz import fuzz
-
 from agents.chapter import Chapter, Need, Note, Sentence
 from agents.tagging import tagged
-from agents.wording import capitalised, is_dictation, leans, undictated
+from agents.wording import capitalised, is_dictation, leans
 from agents.words import stems
 from domain.report import Command, Frame
-from domain.text import squash, word_count
+from domain.text import word_count
 
 _ACTIONS = (
     "add|apply|attach|bake|boil|brush|check|choose|click|close|connect|cook|copy|cover|create|cut|download|drag|enter"
@@ -30,8 +29,6 @@ _NO_ACTION = re.compile(
 )
 _PURPOSE = re.compile(r"(?i)\b(?:to|if (?:we|you) want to) (?:\w+ ){2,8}\w+(?=, )")
 _HOUSEKEEPING = {"clear", "cls", "exit"}
-_REACH_S = 15.0  # A speaker may name a command so long before its terminal is on screen.
-_NAMED = 70  # Of 100: a command in a sentence, as Whisper hears it.
 _NEAR = 3  # Sentences, between one that names a command and one that explains it.
 
 
@@ -52,11 +49,12 @@ def is_step(text: str) -> bool:
 
 def how_to(chapter: Chapter) -> Iterator[Note]:
     sentences, used = chapter.sentences, set[str]()
-    typed: list[_Typed] = []
-    for frame in chapter.frames:
-        for command in frame.commands:
-            if chapter.topic.start <= command.time < chapter.topic.end and command.text not in _HOUSEKEEPING:
-                typed.append(_Typed(command, frame, _place(command, frame, sentences, typed[-1].place if typed else 0)))
+    starts = [sentence.segment.start for sentence in sentences]
+    typed = [
+        _Typed(command, frame, max(bisect_right(starts, command.time) - 1, 0))
+        for command, frame in chapter.commands
+        if command.text not in _HOUSEKEEPING
+    ]
     for run in _runs(typed, sentences):
         yield from _commands(run, chapter, used)
     for sentence in sentences if chapter.language == "en" else ():
@@ -66,19 +64,6 @@ def how_to(chapter: Chapter) -> Iterator[Note]:
 
 def _is_keying(text: str) -> bool:
     return is_dictation(text) or bool(re.search(r"(?i)^press |\btype clear\b|go to the (?:terminal|command)", text))
-
-
-def _place(command: Command, frame: Frame, sentences: Sequence[Sentence], first: int) -> int:
-    """A command's own time may be long after it was typed, when the screen was fullest."""
-    before = [n for n in range(first, len(sentences)) if sentences[n].segment.start <= command.time]
-
-    def naming(number: int) -> float:
-        text = sentences[number].text
-        return fuzz.partial_ratio(squash(command.text), undictated(text)) + 20 * is_dictation(text)
-
-    near = [n for n in before if sentences[n].segment.end > frame.start - _REACH_S]
-    best = max(near, key=naming, default=None)
-    return best if best is not None and naming(best) >= _NAMED else max(before, default=first)
 
 
 def _runs(typed: Sequence[_Typed], sentences: Sequence[Sentence]) -> list[list[_Typed]]:
