@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from agents.quantities import Quantity, find_quantities
+from agents.reference import is_supposed, may_refer
 from agents.slides import without_mark
 from agents.words import label_stems
 from domain.protocols import Embedder
@@ -13,10 +15,12 @@ from inference.embeddings import Vectors
 
 _ABOUT = 0.4  # From this similarity on, a sentence may be about a line.
 _SHARED_WORDS = 0.65  # Of the line's.
-_SUPPOSING = re.compile(
-    r"(?i)\?|\b(?:if|suppose|imagine|let's say|for example|for instance|maybe|I don't know|I guess"
-    r"|used to|instead of|rather than|not|previously|last (?:year|time|week|month)|by default|originally|at first"
-    r"|another|other|remaining|rest of|(?:more|less|fewer|up|down|rose|fell|grew) (?:than|by))\b"
+_RELATED = 0.3  # A paraphrase fits its line at least this well,
+_MOST_APART = 4  # and its value is within this factor of the slide's.
+_FOR_WORDS, _FOR_BEFORE = 0.3, 0.4
+_FOR_STATED = 0.15  # A line whose figure has been said is that much less likely to be meant again.
+_NO_SUBJECT = re.compile(
+    r"(?i)\b(?:[mb]illion|thousand|(?:hour|day|week|month|year)s?|(?:before|after|until) [^:\d]*$)"
 )
 
 
@@ -61,21 +65,60 @@ def states(said: Claim, line: Claim) -> bool:
     )
 
 
-def judge(line: Claim, said: Claim, on_screen: Sequence[Claim]) -> Verdict | None:
+class Passage(NamedTuple):
+    """A sentence among the others that are said of a slide."""
+
+    said: Claim
+    before: Claim | None
+    around: Sequence[Claim]
+
+    def fit(self, line: Claim) -> float:
+        """The sentence before counts a little, since it may name what this one calls `it`."""
+        return sum(
+            weight * (line.likeness(claim) + _FOR_WORDS * len(line.stems & claim.stems) / max(len(line.stems), 1))
+            for weight, claim in ((1, self.said), (_FOR_BEFORE, self.before))
+            if claim
+        )
+
+
+def judge(line: Claim, passage: Passage, on_screen: Sequence[Claim], language: str | None) -> Verdict | None:
     """None unless the sentence is about the line and has a like quantity that the screen has nowhere."""
-    if len(line.quantities) > 1 or line.likeness(said) < _ABOUT:
+    figures = [q for q in line.quantities if q.measured or q.value != 1] or line.quantities  # `One gel every hour`.
+    if len(figures) > 1:
         return None
-    (ours,) = line.quantities
-    subject = line.stems - label_stems(ours.word, None) or line.stems
-    if len(subject & said.stems) < _SHARED_WORDS * len(subject):
-        return None
+    said, (ours,) = passage.said, figures
     shown = [quantity for other in on_screen for quantity in other.quantities]
     like = [quantity for quantity in said.quantities if _comparable(ours, quantity)]
     rivals = [quantity for quantity in like if not any(other.matches(quantity) for other in shown)]
     if not rivals:
         return None
-    doubts = len(rivals) > 1 or _SUPPOSING.search(said.text) or easily_confused(ours, rivals[0])
-    return Verdict.DOUBTFUL if doubts else Verdict.CLEAR
+    rival = min(rivals, key=lambda quantity: quantity.word[:3] != ours.word[:3])
+    if _fits_another(line, rival, passage, on_screen):
+        return None
+    subject = label_stems(_NO_SUBJECT.sub("", line.text), language) - label_stems(ours.word, None) or line.stems
+    repeated = line.likeness(said) >= _ABOUT and len(subject & said.stems) >= _SHARED_WORDS * len(subject)
+    low, high = sorted(quantity.value * quantity.factor for quantity in (ours, rival))
+    related = passage.fit(line) >= _RELATED
+    if not repeated and not (language == "en" and related and high <= _MOST_APART * low):
+        return None
+    own = subject.difference(*(other.stems for other in on_screen if other.text != line.text))
+    mentioned = {stem for sentence in passage.around for stem in own & sentence.stems}
+    before = passage.before.text if passage.before else ""
+    doubts = (
+        sum((quantity.factor, quantity.unit) == (rival.factor, rival.unit) for quantity in rivals) > 1
+        or easily_confused(ours, rival)
+        or is_supposed(rival, said.text, line.text)
+        or (language == "en" and not may_refer(subject, said.text, rival, before, mentioned))
+    )
+    return Verdict.CLEAR if not doubts else Verdict.DOUBTFUL if repeated else None
+
+
+def _fits_another(line: Claim, figure: Quantity, passage: Passage, on_screen: Sequence[Claim]) -> bool:
+    return any(
+        passage.fit(other) - _FOR_STATED * any(states(said, other) for said in passage.around) > passage.fit(line)
+        for other in on_screen
+        if other.text != line.text and any(_comparable(own, figure) for own in other.quantities)
+    )
 
 
 def _comparable(shown: Quantity, said: Quantity) -> bool:

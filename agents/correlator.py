@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from agents.agent import Agent, Findings
-from agents.claims import Claim, ClaimReader, Verdict, judge, states
+from agents.claims import Claim, ClaimReader, Passage, Verdict, judge, states
 from agents.slides import LONGEST_LINE, content_lines
 from agents.warnings import is_announced, warning_in
 from agents.wording import undictated
@@ -17,9 +17,15 @@ from domain.spans import Timeline
 from domain.text import squash
 
 _REACH_S = 12.0  # Speakers run ahead of a slide, and behind it.
+_CONTEXT = 8  # Sentences, on each side of a figure.
 _MOST_MISSED = 3  # On one slide. More is a list of data, which the picture gives better.
 _SURE_READING, _SURE_HEARING = 0.9, 0.65
-_EXACT = re.compile(r"\b[A-Z]{2,}-\d+|\s--?[a-z]|https?://|\w@\w+\.\w")  # A reference, a flag, an address.
+# A reference, a flag, an address, or a line that says it is a command.
+_EXACT = re.compile(r"\b[A-Z]{2,}-\d+|\s--?[a-z]|https?://|\w@\w+\.\w|^(?:Run|Type|Command): \S")
+_NUMBERED = re.compile(
+    r"(?:(?i:\b(?:pp?\.|no\.|ext\.|(?:page|chapter|section|document|extension|room|exercise)s?))|\b[A-Z]{2,}|#) ?\d"
+)
+_LABELLED = re.compile(r"[^\W\d]\S* ?[:=] (?:\w+ )?\W?\d|\dx\b")
 
 
 def correlate(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Findings:
@@ -46,7 +52,8 @@ def correlate(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Find
 
 def _is_measurement(line: Claim) -> bool:
     """Unlike `Peak half-hour` or `5-year mean`, which only name something."""
-    return any(q.measured for q in line.quantities) and bool(re.search(r"[\d¼½¾](?![\d.]*-[a-z])", line.text))
+    exact = any(q.measured for q in line.quantities) or _NUMBERED.search(line.text) or _LABELLED.search(line.text)
+    return bool(exact and re.search(r"[\d¼½¾](?![\d.]*-[a-z])", line.text))
 
 
 @dataclass(frozen=True)
@@ -85,12 +92,18 @@ class _Slide:
         ranked = sorted(self.speech, key=lambda segment: -line.likeness(self.spoken[segment]))
         if agreeing := next((segment for segment in ranked if states(self.spoken[segment], line)), None):
             return self._pair("agrees", line, agreeing)
-        for segment in ranked:
-            if verdict := judge(line, self.spoken[segment], self.on_screen):
+        for segment in (segment for segment in ranked if self.spoken[segment].quantities):
+            if verdict := judge(line, self._passage(segment), self.on_screen, self.reader.language):
                 sure = (self.frame.confidence or 1) >= _SURE_READING and (segment.confidence or 1) >= _SURE_HEARING
                 clear = verdict is Verdict.CLEAR and sure and self._is_during(segment) and self._by_presenter(segment)
                 return self._pair("conflict" if clear else "doubtful", line, segment)
         return None
+
+    def _passage(self, segment: Segment) -> Passage:
+        near = list(self.speech)
+        place = near.index(segment)
+        around = [self.spoken[s] for s in near[max(place - _CONTEXT, 0) : place + _CONTEXT] if self._is_during(s)]
+        return Passage(self.spoken[segment], self.spoken[near[place - 1]] if place else None, around)
 
     def _table(self, table: Table) -> Iterator[Correlation]:
         """Which cell a speaker means cannot be told for sure, so a table is never in conflict."""

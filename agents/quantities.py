@@ -10,7 +10,7 @@ from typing import Any
 from domain.text import with_digits
 
 _NUMBER = re.compile(
-    r"(?<![\w.,:/-])(?P<value>\d{1,3}(?:,\d{3})+|\d{1,15}(?:\.\d{1,9})?)(?![\d:/]|\.\d)"
+    r"(?<![\w.,:/-])(?P<value>\d{1,3}(?:,\d{3})+|\d{1,15}(?:\.\d{1,9})?)(?![\d:/]|\.\d|(?:st|nd|rd|ths?)\b)"
     r"(?:\s*(?:-|–|to)\s*(?P<upto>\d{1,15}(?:\.\d{1,9})?))?"
     r"(?:\s+(?P<scale>thousand|million|billion))?[\s-]*(?P<unit>%|°\s?[CF]?|[^\W\d_]+)?"
 )
@@ -20,7 +20,7 @@ _SHORT_SCALES = {"k": "thousand", "M": "million", "bn": "billion"} | {f"{v:.0f}"
 _SHORT_SCALE = re.compile(r"(?<=\d)(?:k|M|bn| 1(?:000){1,3})\b")
 _AND_A_HALF = re.compile(r"(?i)\b(an?|\d+) (?:(\w+) and a half|and a half (\w+))")
 _SHARES = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "tenth": 10}
-_COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4}
+_COUNTS = {"a": 1} | {w: n for n, w in enumerate("one two three four five six seven eight nine".split(), 1)}  # noqa: SIM905
 _SPOKEN_SHARE = re.compile(
     rf"(?i)(?<!and )(?<!and a )\b(?:({'|'.join(_COUNTS)})[ -]|(?=half))({'|'.join(_SHARES)})s?\b(?: of)?( an?\b)?"
 )
@@ -33,11 +33,21 @@ _PRONOUN = re.compile(
     r"|(?<!-)\bone (?:of|thing|way|reason|warning|more|other|point(?= (?:that|I|is|we|to)\b))\b"
 )
 _HUNDREDS = re.compile(r"(?i)\b([1-9]\d?) hundred\b")
-_ONE = re.compile(r"(?i)\ban? (?=(?:hour|minute|week|month|year|mile|metre|meter|litre|liter|cup)\b)")
+_SPOKEN_UNITS = {"kilo": "kg", "kilowatt hour": "kWh", "miles an hour": "mph", "miles per hour": "mph", "gig": "GB"}
+_SPOKEN_UNIT = re.compile(rf"(?<=\d )({'|'.join(_SPOKEN_UNITS)})s?\b")
+_BETWEEN = re.compile(r"(?i)\bbetween (\d[\d.,]*) and (?=\d)")
+_DOZEN = re.compile(r"(?i)\b(a|\d{1,9}(?:\.5)?) dozen\b")
+# `An hour` is one hour, but not in `500 ml an hour`.
+_ONE = re.compile(
+    r"(?i)(\d\S* (?:(?!and|or|in|for|after)\w+ )?)?"
+    r"\ban? (?=(?:hour|minute|week|month|year|mile|metre|meter|litre|liter|cup)\b)"
+)
 _CURRENCIES = {"$": "dollars", "€": "euros", "£": "pounds"}
 _CURRENCY = re.compile(r"([$€£])\s?(\d(?:[\d,.]*\d)?(?: (?:thousand|[mb]illion))?)")
 # Pint knows a unit for most short words ("in", "at", "are"), so only everyday kinds of unit are asked for.
-_BASES = ("second", "meter", "gram", "liter", "byte", "watt", "volt", "hertz", "pascal", "newton", "ampere", "joule")
+_BASES = ("second", "meter", "gram", "liter", "byte", "watt", "volt", "hertz", "pascal", "newton", "ampere", "joule",
+          "meter/second", "meter**2")  # fmt: skip
+_OTHER_UNITS = {"dollar", "euro", "cent", "bpm", "rpm", "ppm", "fps", "kcal", "calorie", "db", "decibel"}
 _NOT_UNITS = {"a", "am", "as", "at", "in", "us", "pm", "point", "points", "line", "lines", "link", "links", "hand"}
 
 
@@ -82,7 +92,10 @@ def find_quantities(text: str, language: str | None) -> Iterator[Quantity]:
     text = _HUNDREDS.sub(lambda found: f"{found[1]}00", with_digits(text, language))
     text = _SHORT_SCALE.sub(lambda found: f" {_SHORT_SCALES[found[0].strip()]}", text)
     text = _WRITTEN_SHARE.sub(_as_decimal, _AND_A_HALF.sub(_plus_half, text))
-    text = _CURRENCY.sub(lambda found: f"{found[2]} {_CURRENCIES[found[1]]}", _ONE.sub("1 ", text))
+    text = _DOZEN.sub(_times_twelve, _BETWEEN.sub(r"\1 to ", text))
+    text = _SPOKEN_UNIT.sub(lambda found: _SPOKEN_UNITS[found[1]], text.replace("watt-hour", "watt hour"))
+    text = _CURRENCY.sub(lambda found: f"{found[2]} {_CURRENCIES[found[1]]}", text)
+    text = _ONE.sub(lambda found: found[0] if found[1] else "1 ", text)
     for found in _NUMBER.finditer(text):
         scale = _SCALES.get(found["scale"], 1)
         value = float(found["value"].replace(",", "")) * scale
@@ -99,6 +112,10 @@ def _as_number(found: re.Match[str]) -> str:
 def _as_decimal(found: re.Match[str]) -> str:
     share = unicodedata.numeric(found[4]) if found[4] else int(found[2]) / int(found[3])
     return f"{int(found[1] or 0) + share:.4g}"
+
+
+def _times_twelve(found: re.Match[str]) -> str:
+    return f"{12 * (1 if found[1].isalpha() else float(found[1])):g}"
 
 
 def _plus_half(found: re.Match[str]) -> str:
@@ -118,11 +135,17 @@ def _unit(word: str) -> tuple[str, float, bool]:
         return "%", 1, True
     if word.startswith("°") or word.lower() in ("degree", "degrees"):
         return "degree", 1, True
+    if (name := word.lower().removesuffix("s")) in _OTHER_UNITS or word.lower() in _OTHER_UNITS:
+        return name, 1, True
     if word and word.lower() not in _NOT_UNITS:
         for spelling in (word, word.lower()):
             for prefix, name, _ in unit_registry().parse_unit_name(spelling):
                 one = unit_registry().Quantity(1.0, prefix + name) if "degree" not in name else None
                 for base in _BASES:
-                    if one is not None and one.dimensionality and one.is_compatible_with(base):
+                    if (
+                        one is not None
+                        and (one.dimensionality or name in ("bit", "byte"))
+                        and one.is_compatible_with(base)
+                    ):
                         return base, float(one.to(base).magnitude), True
     return word.lower().removesuffix("s"), 1, False

@@ -29,6 +29,7 @@ _NO_ACTION = re.compile(
 )
 _PURPOSE = re.compile(r"(?i)\b(?:to|if (?:we|you) want to) (?:\w+ ){2,8}\w+(?=, )")
 _HOUSEKEEPING = {"clear", "cls", "exit"}
+_TIDYING = re.compile(r"(?i)^(?:type clear\b.{0,35}|type at the (?:command )?prompt\W*)$")
 _NEAR = 3  # Sentences, between one that names a command and one that explains it.
 
 
@@ -58,7 +59,7 @@ def how_to(chapter: Chapter) -> Iterator[Note]:
     for run in _runs(typed, sentences):
         yield from _commands(run, chapter, used)
     for sentence in sentences if chapter.language == "en" else ():
-        if is_step(sentence.text) and not (typed and _is_keying(sentence.text)):
+        if is_step(sentence.text) and not _TIDYING.search(sentence.text) and not (typed and _is_keying(sentence.text)):
             yield sentence.note("step", need=Need.FIRM)
 
 

@@ -23,6 +23,11 @@ def kinds(findings):
         ("Trips on time: 95%", "The other 5 percent of trips are not on time.", "doubtful"),
         (POOL, "Last year the pool size was sixty connections.", "doubtful"),
         ("Ticket: INC-4471", "The outage lasted all morning.", "shown_only"),
+        ("Reading: chapter 18", "Do the reading before Monday.", "shown_only"),
+        ("Credit line: $25 million", "The bank is still on our side.", "shown_only"),
+        ("Lifespan: 120 days", "Each one lasts ninety days.", "conflict"),
+        ("Total cost: $7 million", "The bill came to nine million dollars.", "conflict"),
+        ("Lumber cost: $135", "With walnut the lumber would cost 190 dollars.", "doubtful"),
     ],
 )
 def test_a_line_and_a_sentence(analyse, line, sentence, kind):
@@ -41,6 +46,26 @@ def test_a_line_and_a_sentence(analyse, line, sentence, kind):
 )
 def test_another_quantity_is_no_dispute(analyse, line, sentence):
     assert not {"conflict", "doubtful"} & {*kinds(analyse(said(sentence), [shown("Facts", line)]))}
+
+
+@pytest.mark.parametrize(
+    ("line", "naming", "same", "another"),
+    [
+        ("Albumin: 42 g", "Albumin is the main protein.", "It comes to 30 grams.", "The globulins come to 30 grams."),
+        ("Yeast: 7 g", "Tip in the yeast.", "You want ten grams.", "You want ten grams of salt."),
+        ("Europe grew 17%", "Europe stood out.", "It grew twelve percent.", "Asia grew twelve percent."),
+        ("Wage: 80 cents", "Why take such work?", "The pay was fifty cents.", "A farm hand got fifty cents."),
+    ],
+)
+def test_a_figure_in_other_words_conflicts_unless_it_is_of_another_thing(analyse, line, naming, same, another):
+    assert kinds(analyse(said(naming, same), [shown("Facts", line)])) == ["conflict"]
+    assert "conflict" not in kinds(analyse(said(naming, another), [shown("Facts", line)]))
+
+
+def test_a_figure_disputes_only_the_line_that_it_fits_best(analyse):
+    frame = shown("Baking", "Oven: 190 °C", "Done at 88 °C inside")
+    found = analyse(said("Get your oven on at 210 degrees."), [frame]).correlations
+    assert {c.shown: c.kind for c in found} == {"Oven: 190 °C": "conflict", "Done at 88 °C inside": "shown_only"}
 
 
 @pytest.mark.parametrize(("heard", "read"), [(0.5, 0.99), (0.95, 0.7)])

@@ -25,6 +25,11 @@ def match(shown, spoken):
         ("140 °F", "sixty degrees"),
         ("$3 million", "three million dollars"),
         ("5 km", "five thousand metres"),
+        ("13%", "between ten and fifteen percent"),
+        ("12 buns", "a dozen buns"),
+        ("500 g", "half a kilo"),
+        ("2,000 MB", "two gigabytes"),
+        ("90%", "nine tenths of the cost"),
     ],
 )
 def test_other_ways_to_say_the_same(shown, spoken):
@@ -39,6 +44,9 @@ def test_other_ways_to_say_the_same(shown, spoken):
         ("5 kg", "five metres"),
         ("90 s", "ninety minutes"),
         ("1", "this one."),
+        ("2", "they come second"),
+        ("£320 a year", "170 pounds a year"),
+        ("$5", "five metres"),
     ],
 )
 def test_other_values(shown, spoken):
