@@ -58,7 +58,9 @@ def states(said: Claim, line: Claim) -> bool:
     """A small bare number is in many sentences, so it needs more than one shared word."""
     shared = len(line.stems & said.stems)
     return any(
-        (ours.measured and theirs.measured) or shared >= (1 if ours.value > 3 or ours.unit == theirs.unit else 2)
+        (ours.measured and theirs.measured)
+        or (ours.value == theirs.value > 100 and not ours.is_year)
+        or shared >= (1 if ours.value > 3 or ours.unit == theirs.unit else 2)
         for ours in line.quantities
         for theirs in said.quantities
         if ours.matches(theirs)
@@ -98,8 +100,7 @@ def judge(line: Claim, passage: Passage, on_screen: Sequence[Claim], language: s
     subject = label_stems(_NO_SUBJECT.sub("", line.text), language) - label_stems(ours.word, None) or line.stems
     repeated = line.likeness(said) >= _ABOUT and len(subject & said.stems) >= _SHARED_WORDS * len(subject)
     low, high = sorted(quantity.value * quantity.factor for quantity in (ours, rival))
-    related = passage.fit(line) >= _RELATED
-    if not repeated and not (language == "en" and related and high <= _MOST_APART * low):
+    if not repeated and not (language == "en" and passage.fit(line) >= _RELATED and high <= _MOST_APART * low):
         return None
     own = subject.difference(*(other.stems for other in on_screen if other.text != line.text))
     mentioned = {stem for sentence in passage.around for stem in own & sentence.stems}
@@ -110,7 +111,10 @@ def judge(line: Claim, passage: Passage, on_screen: Sequence[Claim], language: s
         or is_supposed(rival, said.text, line.text)
         or (language == "en" and not may_refer(subject, said.text, rival, before, mentioned))
     )
-    return Verdict.CLEAR if not doubts else Verdict.DOUBTFUL if repeated else None
+    if doubts:
+        return Verdict.DOUBTFUL if repeated else None
+    echoed = subject & (said.stems | (passage.before or said).stems)
+    return Verdict.CLEAR if echoed or line.likeness(said) >= _ABOUT else Verdict.DOUBTFUL
 
 
 def _fits_another(line: Claim, figure: Quantity, passage: Passage, on_screen: Sequence[Claim]) -> bool:

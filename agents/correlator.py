@@ -1,8 +1,10 @@
 """Where the screen and the speaker agree, differ, or leave something to the other."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from agents.agent import Agent, Findings
 from agents.claims import Claim, ClaimReader, Passage, Verdict, judge, states
@@ -89,29 +91,48 @@ class _Slide:
         yield from self._warnings()
 
     def _compare(self, line: Claim) -> Correlation | None:
-        ranked = sorted(self.speech, key=lambda segment: -line.likeness(self.spoken[segment]))
-        if agreeing := next((segment for segment in ranked if states(self.spoken[segment], line)), None):
-            return self._pair("agrees", line, agreeing)
-        for segment in (segment for segment in ranked if self.spoken[segment].quantities):
+        """The same value in a sentence that has none of the line's words may be another line's."""
+        counted = (segment for segment in self.speech if self.spoken[segment].quantities)
+        ranked = sorted(counted, key=lambda segment: -line.likeness(self.spoken[segment]))
+        agreeing = [segment for segment in ranked if states(self.spoken[segment], line)]
+        named = line.stems - label_stems(" ".join(quantity.word for quantity in line.quantities), None)
+        if agreeing:
+            shared = max(len(named & self.spoken[segment].stems) for segment in agreeing)
+            ranked = [s for s in ranked if not shared and len(named) > 1 and named <= self.spoken[s].stems]
+        for segment in ranked:
             if verdict := judge(line, self._passage(segment), self.on_screen, self.reader.language):
                 sure = (self.frame.confidence or 1) >= _SURE_READING and (segment.confidence or 1) >= _SURE_HEARING
                 clear = verdict is Verdict.CLEAR and sure and self._is_during(segment) and self._by_presenter(segment)
-                return self._pair("conflict" if clear else "doubtful", line, segment)
-        return None
+                if clear or not agreeing:
+                    return self._pair("conflict" if clear else "doubtful", line, segment)
+        return self._pair("agrees", line, agreeing[0]) if agreeing else None
+
+    @cached_property
+    def _in_order(self) -> list[Segment]:
+        return sorted(self.speech, key=lambda segment: segment.start)
 
     def _passage(self, segment: Segment) -> Passage:
-        near = list(self.speech)
-        place = near.index(segment)
+        near = self._in_order
+        place = bisect_left(near, segment.start, key=lambda other: other.start)
         around = [self.spoken[s] for s in near[max(place - _CONTEXT, 0) : place + _CONTEXT] if self._is_during(s)]
         return Passage(self.spoken[segment], self.spoken[near[place - 1]] if place else None, around)
 
     def _table(self, table: Table) -> Iterator[Correlation]:
         """Which cell a speaker means cannot be told for sure, so a table is never in conflict."""
         rows = self.reader.read([" | ".join(row).rstrip(" |") for row in table.rows])
+        labels = [row.stems for row in self.reader.read([row[0] for row in table.rows])]
         header = label_stems(" ".join(table.header), self.reader.language)
         rows = [replace(row, stems=row.stems | header) for row in rows]
         during = [segment for segment in self.speech if self._is_during(segment)]
-        read_out = [(row, s) for row in rows if (s := next((s for s in during if states(self.spoken[s], row)), None))]
+
+        def reads(said: Claim, row: Claim, label: set[str]) -> bool:
+            return states(said, row) and (bool(label & said.stems) or not any(other & said.stems for other in labels))
+
+        read_out = [
+            (row, segment)
+            for row, label in zip(rows, labels, strict=True)
+            if (segment := next((s for s in during if reads(self.spoken[s], row, label)), None))
+        ]
         yield from (self._pair("agrees", row, s) for row, s in read_out if len(row.text) <= LONGEST_LINE)
         if not read_out and any(row.quantities for row in rows):
             yield self._shown_only(" | ".join(table.header).strip(" |")[:LONGEST_LINE])

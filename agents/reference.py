@@ -10,9 +10,11 @@ from domain.text import with_digits
 _CLAUSE_END = re.compile(r"[,;:] | (?=(?:and|but|so|because|since|which|while) \D)")
 _FIGURE = re.compile(r"[$€£]?\d[\d.,]*%?|\b(?:half|an? (?:third|quarter|dozen|hour|minute|week|month|year))\b")
 _LINKING = r"(?i)\s*(?:(?:and|but|so|because|since|while|then|now) )*"
-# `The bill` may be the slide's `Total cost`. `A hired hand`, `my mother` and `those stools` are new to the talk.
+# `A hired hand`, `my mother` and `those stools` are new to the talk.
 _NEW_THING = re.compile(rf"{_LINKING}(?:an?|my|his|her|their|those|some) ")
 _SAME_THING = re.compile(rf"{_LINKING}(?:it|they|that(?:'s| is))\b")
+_SPEAKERS = re.compile(rf"{_LINKING}(?:I|we|you|it|they)\b")
+_BESIDE = re.compile(r" ?\w* (?:before|after|to(?= \w+ the ))\b")  # Thirty minutes before the exam.
 _SETTING = re.compile(r"(?i)(?:on|in|at|for|with) ")
 _SUPPOSING = re.compile(
     r"(?i)\b(?:if|suppose|imagine|let's say|for example|for instance|maybe|I don't know|I guess|would|could|might"
@@ -46,13 +48,26 @@ def may_refer(label: set[str], sentence: str, figure: Quantity, before: str, men
     subject = head if has_subject else " ".join([*earlier, head])
     if _only_others(_counted(tail, figure), label) or (_NEW_THING.match(subject) and _only_others(subject, label)):
         return False
+    if _is_narrowed(" ".join([*(c for c in earlier if c.startswith("For ")), head]), label):
+        return False
+    if _BESIDE.match(tail) and label & label_stems(tail, "en") and not label & label_stems(subject, "en"):
+        return False
     here = label & label_stems(" ".join([*filter(_SETTING.match, earlier), subject, tail]), "en")
     named = mentioned - here
     if not named or len(here) > 2 * len(named):
-        return True
+        return bool(here or _SPEAKERS.match(subject) or not _nouns(subject))
     follows = here or named & label_stems(" ".join([before, *earlier]), "en")
-    same = _SAME_THING.match(subject) or re.search(r"\bof (?:it|them|that)\b", tail)
+    same = (
+        _SAME_THING.match(subject)
+        or re.match(r"\w+ (?:it|them|her|him)\b", subject)
+        or re.search(r"\bof (?:it|them|that)\b", tail)
+    )
     return bool(follows and (same or not _nouns(subject) - label))
+
+
+def _is_narrowed(head: str, label: set[str]) -> bool:
+    """As in `revenue in Europe`, and `for children the dose is`."""
+    return any(_only_others(word, label) for word in re.findall(r"(?i)\b(?:in|for|among) (\w+)", head))
 
 
 def _counted(tail: str, figure: Quantity) -> str:

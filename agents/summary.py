@@ -69,7 +69,10 @@ def chapter_summary(chapter: Chapter, notes: Sequence[Note], spent: Collection[s
         if frame.kind == "slide" and len(lines) > 1 and shared > chapter.topic.length / 3 and chapter.sentences:
             return [Note("fact", "; ".join(lines), [frame], 1)]
     quoted = (n for n in notes if n.kind in ("step", "fact", "decision") and (n.need or n.said.isdisjoint(spent)))
-    return sorted(quoted, key=lambda note: (-note.need, note.start if note.need else -note.worth))[:1]
+    best_first = sorted(quoted, key=lambda note: (-note.need, note.start if note.need else -note.worth))
+    slides = (frame for frame in chapter.own_frames if frame.kind == "slide" and bullets(frame))
+    shown = (Note("fact", "; ".join(bullets(frame)[:_BULLETS]), [frame], 1) for frame in slides)
+    return [*(note for note in best_first if note.worth or note.need), *shown, *best_first][:1]
 
 
 def _free(chapter: Chapter, spent: Collection[str]) -> list[Sentence]:

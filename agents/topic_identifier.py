@@ -48,16 +48,11 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
         for (first, last), own in zip(pairwise([0, *cuts, len(passages)]), shown, strict=True)
     ]
     titles = Titler(evidence.language, embedder).titles(said, shown, spans)
+    gists = [gist(own, title, evidence.language) for own, title in zip(said, titles, strict=True)]
     return Findings(
         topics=[
-            Topic(
-                id=f"t{number}",
-                start=span[0],
-                end=span[1],
-                title=title,
-                summary=gist(own, title, evidence.language).text,
-            )
-            for number, (span, title, own) in enumerate(zip(spans, titles, said, strict=True), 1)
+            Topic(id=f"t{n}", start=start, end=end, title=title, summary=best.text, evidence=[best.segment.id])
+            for n, ((start, end), title, best) in enumerate(zip(spans, titles, gists, strict=True), 1)
         ]
     )
 

@@ -6,19 +6,24 @@ from agents.words import rarity
 from domain.text import squash, word_count
 
 _FILLER = re.compile(
-    r"(?i),?\s*(?<![\w-])(?:u+[hm]+|erm+|(?<!\d )mm+(?:-hmm)?|hmm+|basically|I mean(?! by| is| that|\.)"
-    r"|(?<!as )(?<!if )(?<!do )(?<!did )(?<!let )you know(?! (?:that|what|how|why|where|if|about|it)\b))(?![\w-]),?"
+    r"(?i),?\s*(?<![\w-])(?:u+[hm]+|erm+|mm-hmm|(?<!\d )mm(?=[,.])|^mm|mm{2,}|hmm+|basically|I mean(?! by| is| that|\.)"
+    r"|(?<!as )(?<!if )(?<!do )(?<!did )(?<!let )(?<!people )(?<!thing )(?<!things )(?<!one )(?<!what )"
+    r"you know(?! (?:that|what|how|why|where|if|about|it|are|well|best)\b))(?![\w-]),?"
     r"|, (?:obviously|of course|again|actually|as I (?:say|said)|as you (?:probably )?know|I think),"
     r"|(?:(?<=\bis)|(?<='s)|(?<='re)|(?<=\bare)|(?<=\bjust)|(?<=\bto)|(?<=\bwe)|(?<=\bcan)) (?:kind of|kinda|sort of)\b"
-    r"|\s*\{\w+\}|\s*\( [^()]{1,40} \)|, (?:like|well|right|okay|yeah),|,? (?:okay|right|yeah)(?=\?$)\?"
+    r"|\s*\{\w+\}|\s*\( [^()]{1,40} \)|, (?:like|well|(?<!left, )right|okay|yeah),|,? (?:okay|right|yeah)(?=\?$)\?"
 )
 _OPENER = re.compile(
-    r"(?i)^[\s,]*(?:(?:(?:and|so|but|now(?! that)|well|okay|ok|'kay|yeah|yes|oh|alright|all right|then|anyway|actually"
+    r"(?i)^[\s,]*(?:(?:(?:and|so(?! (?:far|much|many|long|few)\b)|but|now(?! that)|okay|ok|'kay|yeah|oh"
+    r"|(?:well|yes)(?=,| (?:I|we|you|it|that|th[aeio]\w*|an?|if|so|but|and|what|let|my|maybe|okay|yeah)\b)"
+    r"|alright|all right|then|anyway|actually"
     r"|obviously|of course|again|in fact|(?:however|certainly|nevertheless)(?=,)"
     r"|right(?=,| so| okay))(?![\w'-]))[\s,.]*)+"
 )
 _STUTTER = re.compile(r"(?i)(?<![\w'-])((?:[a-z']+ ){0,5}[a-z']+)(?:,? \1(?![\w'-]))+")
-_DIGIT_WORD = re.compile(r"(?i)\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|\w+teen|\w+ty|hundred)\b")
+_MEANT_TWICE = re.compile(
+    r"(?i)(?-i:[A-HJ-Z])|\b(?:zero|oh|one|two|three|four|five|six|seven|eight|nine|\w+teen|\w+ty|hundred)\b"
+)
 _SPLIT_CLITIC = re.compile(r"(?<=\w) '(?=(?:s|t|ll|ve|re|m|d)\b)")
 _SPLIT_THOUSANDS = re.compile(r"(?<=\d), (?=000\b)")
 _CHATTER = re.compile(
@@ -43,7 +48,7 @@ def tidy(sentence: str, language: str | None) -> str:
     text = _SPLIT_THOUSANDS.sub(",", re.sub(r"\s+([,.?!;:])(?=\s|$)", r"\1", sentence))
     if language == "en":
         plain = _FILLER.sub("", _SPLIT_CLITIC.sub("'", text))
-        plain = _STUTTER.sub(lambda found: found[0] if _DIGIT_WORD.fullmatch(found[1]) else found[1], plain)
+        plain = _STUTTER.sub(lambda found: found[0] if _MEANT_TWICE.fullmatch(found[1]) else found[1], plain)
         text = _OPENER.sub("", _without_false_starts(plain)).strip(" ,") or text
     return capitalised(text)
 

@@ -1,6 +1,6 @@
 """Each agent's seconds on a made-up lecture. Runs in Showtell's environment: agent_growth.py CAPTIONS_FOLDER SEGMENTS.
 
-The sentences are real lectures', and every tenth is on a slide with a figure.
+The sentences are real lectures', and every tenth is on a slide with a figure. Every other slide is the first again.
 """
 
 import json
@@ -39,6 +39,8 @@ def lecture(folder: Path, count: int) -> Evidence:
             "text": f"{title}\n{first.text[:100]}\nSpeed: {number} m",
             "image": "",
         }
+        if number % 2:
+            shown |= {"title": frames[0].title, "text": frames[0].text, "repeat_of": frames[0].id}
         frames.append(Frame(id=f"f{number}", start=span[0], end=span[1], time=span[0], **shown))
     return Evidence(duration=segments[-1].end, language="en", segments=segments, frames=frames)
 

@@ -30,6 +30,7 @@ _LIST_ITEMS = range(3, 9)
 def general(chapter: Chapter) -> Iterator[Note]:
     yield from _points(chapter)
     yield from _differences(chapter)
+    yield from _warnings(chapter)
     yield from _figures(chapter)
     yield from _missed(chapter)
     yield from _slides(chapter)
@@ -67,6 +68,16 @@ def _differences(chapter: Chapter) -> Iterator[Note]:
             line = _whole(c, frame)
             need = Need.ALWAYS if _is_label(line) or is_statement(line) else Need.ORDINARY
             yield Note("fact", f"On screen: {line}", [said.segment, frame], said.worth / 2, need)
+
+
+def _warnings(chapter: Chapter) -> Iterator[Note]:
+    """Those said with no slide up, which the correlator has nothing to compare with. In a discussion most are none."""
+    slides = Timeline([frame for frame in chapter.frames if frame.kind == "slide"])
+    for sentence in chapter.sentences:
+        warning, said = warning_in(sentence.text) or "", sentence.segment
+        if len(stems(warning, "en")) >= 2 and warning[-1] != "?" and not slides.overlapping(said.start, said.end):
+            note = sentence.note("warning", need=Need.ORDINARY if said.speaker else Need.FIRM)
+            yield note._replace(text=capitalised(warning))
 
 
 def _figures(chapter: Chapter) -> Iterator[Note]:

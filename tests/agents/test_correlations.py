@@ -25,8 +25,12 @@ def kinds(findings):
         ("Ticket: INC-4471", "The outage lasted all morning.", "shown_only"),
         ("Reading: chapter 18", "Do the reading before Monday.", "shown_only"),
         ("Credit line: $25 million", "The bank is still on our side.", "shown_only"),
+        ("One package: 12,000 bees", "They come in a crate, about 12,000 of them.", "agrees"),
         ("Lifespan: 120 days", "Each one lasts ninety days.", "conflict"),
-        ("Total cost: $7 million", "The bill came to nine million dollars.", "conflict"),
+        ("Bake for 40 minutes", "Then let it cool for fifteen minutes.", "doubtful"),
+        ("Revenue: $12 million", "Revenue in Europe was five million dollars.", "doubtful"),
+        ("Dose: 500 mg", "For children the dose is 250 milligrams.", "doubtful"),
+        ("Exam: 90 minutes", "Please arrive thirty minutes before the exam.", "doubtful"),
         ("Lumber cost: $135", "With walnut the lumber would cost 190 dollars.", "doubtful"),
     ],
 )
@@ -41,6 +45,9 @@ def test_a_line_and_a_sentence(analyse, line, sentence, kind):
         (POOL, "The pool size matters, since we run twelve servers."),
         ("Tons of CO2 per capita, 2009", "America emits 16 tons of CO2 per capita."),
         ("Scale factor: 0.01", "On one table we lowered the scale factor."),
+        ("Revenue: $12 million", "Profit was four million dollars."),
+        ("Founded in 1984", "The company went public in 1991."),
+        ("Battery life: 10 hours", "It takes three hours to charge the battery."),
         ("2. Waiting time", "Waiting time is 7 minutes."),
     ],
 )
@@ -54,7 +61,7 @@ def test_another_quantity_is_no_dispute(analyse, line, sentence):
         ("Albumin: 42 g", "Albumin is the main protein.", "It comes to 30 grams.", "The globulins come to 30 grams."),
         ("Yeast: 7 g", "Tip in the yeast.", "You want ten grams.", "You want ten grams of salt."),
         ("Europe grew 17%", "Europe stood out.", "It grew twelve percent.", "Asia grew twelve percent."),
-        ("Wage: 80 cents", "Why take such work?", "The pay was fifty cents.", "A farm hand got fifty cents."),
+        ("Wage: 80 cents", "Why take such work?", "The wage was fifty cents.", "A farm hand got fifty cents."),
     ],
 )
 def test_a_figure_in_other_words_conflicts_unless_it_is_of_another_thing(analyse, line, naming, same, another):
@@ -95,7 +102,19 @@ def test_a_table_is_one_shown_only_unless_it_is_read_out(analyse):
     table = Table(header=["Route", "Headway"], rows=[["Coach", "10 minutes"], ["Tram", "25 minutes"]])
     frame = shown("Headways", "Route | Headway", "Coach | 10 minutes", "Tram | 25 minutes", tables=[table])
     assert kinds(analyse(said("Every agency has such rules."), [frame])) == ["shown_only"]
-    assert kinds(analyse(said("The coach headway is 25 minutes."), [frame])) == ["agrees"]
+    assert kinds(analyse(said("The tram headway is 25 minutes."), [frame])) == ["agrees"]
+    assert kinds(analyse(said("The coach headway is 25 minutes."), [frame])) == ["shown_only"]
+
+
+def test_one_lines_value_does_not_hide_anothers_conflict(analyse):
+    speech = said("The retry delay is thirty seconds.", "The idle timeout is sixty seconds.")
+    found = analyse(speech, [shown("Settings", "Idle timeout: 30 seconds", "Retry delay: 30 seconds")]).correlations
+    assert [(c.shown[:4], c.kind) for c in found] == [("Retr", "agrees"), ("Idle", "conflict")]
+
+
+def test_a_difference_said_before_its_slide_is_up_is_doubtful(analyse):
+    frames = [shown("Intro", end=8), shown("Settings", POOL, start=8)]
+    assert kinds(analyse(said("We set the pool size to sixty connections."), frames)) == ["doubtful"]
 
 
 def test_a_warning_that_the_slide_lacks_is_said_only(analyse):

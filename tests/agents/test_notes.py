@@ -27,6 +27,63 @@ def test_fillers_go_and_meaning_stays(spoken, written):
     assert tidy(spoken, "en") == written
 
 
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Tighten the ten mm bolt by hand.",
+        "Well water contains arsenic.",
+        "So far we have sold forty units.",
+        "Yes votes outnumbered no votes.",
+        "Turn left, right, then left again.",
+        "The sequence is A A G G.",
+        "The people you know are the best source of jobs.",
+    ],
+)
+def test_words_that_only_look_like_fillers_stay(sentence):
+    assert tidy(sentence, "en") == sentence
+
+
+@pytest.mark.parametrize(
+    ("sentence", "warning"),
+    [
+        ("Never unplug the charger first.", "Never unplug the charger first."),
+        ("With a gas oven, however, always open the door.", "With a gas oven, however, always open the door."),
+        ("The cable is as long as the room, but never pull the plug by it.", "Never pull the plug by it."),
+        ("Never before has the company sold so many phones.", None),
+    ],
+)
+def test_a_warning_needs_no_slide_and_keeps_its_condition(analyse, sentence, warning):
+    found = analyse(said(*BREAD, sentence, *PLANETS))
+    assert [insight.text for insight in of_kind(found, "warning")] == ([warning] if warning else [])
+
+
+@pytest.mark.parametrize(
+    ("sentence", "owners"),
+    [
+        ("Can you also check the battery door for cracks?", [None]),
+        ("Al said the vendor will fix the firmware bug next week.", [None]),
+        ("Al will fix the firmware bug next week.", ["Al"]),
+        ("I don't think we should update the pricing page before launch.", []),
+    ],
+)
+def test_an_action_has_only_the_owner_that_is_named(analyse, sentence, owners):
+    found = analyse(said(*(("Al", text) for text in BREAD), ("Chair", sentence)), kind="meeting")
+    assert [insight.speaker for insight in of_kind(found, "action")] == owners
+
+
+def test_a_lecture_has_definitions_and_no_point_twice(analyse):
+    defined = "The point at which a planet is nearest the sun is called its perihelion."
+    again = "Saturn has bright rings of ice which orbit the planet."
+    found = analyse(said(*BREAD, *PLANETS, defined, again, *TAXES), kind="lecture")
+    assert [insight.text for insight in of_kind(found, "definition")] == [defined]
+    assert " ".join(texts(found)).count("Saturn has bright rings") == 1
+
+
+def test_a_chapter_with_no_good_sentence_is_summed_up_by_its_slide(analyse):
+    found = analyse(said("It is 5 people.", "That is why they do it."), [shown("Coverage", "Density: 5,000 people")])
+    assert (found.topics[0].summary, found.topics[0].evidence) == ("Density: 5,000 people", ["f0"])
+
+
 def test_wrapped_lines_are_one_bullet():
     lines = ["All trips to the centre of Lower", "Town should take no more than", "20 minutes.", "Buses run all night"]
     assert bullets(shown("Goals", *lines)) == [" ".join(lines[:3]), lines[3]]

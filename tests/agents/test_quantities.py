@@ -26,6 +26,19 @@ def match(shown, spoken):
         ("$3 million", "three million dollars"),
         ("5 km", "five thousand metres"),
         ("13%", "between ten and fifteen percent"),
+        ("75%", "three quarters full"),
+        ("24.6%", "one order in four was late"),
+        ("$2.5 million", "two and a half million dollars"),
+        ("$1.2B", "1.2 billion dollars"),
+        ("$85K", "eighty five thousand dollars"),
+        ("90 minutes", "one hour and thirty minutes"),
+        ("75 minutes", "an hour and a quarter"),
+        ("$2.50", "two dollars and fifty cents"),
+        ("350 °F", "three fifty degrees"),
+        ("180 ms", "about two hundred milliseconds"),
+        ("460 people", "almost five hundred people"),
+        ("340 people", "over three hundred people"),
+        ("-5%", "fell by five percent"),
         ("12 buns", "a dozen buns"),
         ("500 g", "half a kilo"),
         ("2,000 MB", "two gigabytes"),
@@ -44,6 +57,8 @@ def test_other_ways_to_say_the_same(shown, spoken):
         ("5 kg", "five metres"),
         ("90 s", "ninety minutes"),
         ("1", "this one."),
+        ("340 people", "almost three hundred people"),
+        ("9 mdB", "9" * 5000 + " 1/2"),
         ("2", "they come second"),
         ("£320 a year", "170 pounds a year"),
         ("$5", "five metres"),
@@ -51,6 +66,14 @@ def test_other_ways_to_say_the_same(shown, spoken):
 )
 def test_other_values(shown, spoken):
     assert not match(shown, spoken)
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "value"),
+    [("3,5 %", "de", 3.5), ("1.250 Euro", "de", 1250), ("1 500 euros", "fr", 1500), ("大小是60。", "zh", 60)],
+)
+def test_numbers_as_other_languages_write_them(text, language, value):
+    assert [quantity.value for quantity in find_quantities(text, language)] == [value]
 
 
 @given(st.integers(1, 10**9), st.sampled_from(["{}", "{:,}"]))

@@ -27,6 +27,17 @@ def test_chapters_begin_where_the_subject_turns(analyse):
         assert topic.summary in sentences
 
 
+@pytest.mark.parametrize("at", [4, 7])
+@pytest.mark.parametrize("cue", ["pause", "phrase", "slide"])
+def test_where_meaning_is_even_a_cue_places_the_boundary(analyse, cue, at):
+    alike = [BREAD[0]] * 11
+    alike[at] = f"Moving on, {BREAD[0].lower()}" if cue == "phrase" else BREAD[0]
+    turn = 5 * at + 3 * (cue == "pause")
+    frames = [shown("One", end=turn), shown("Two", start=turn, end=55)] if cue == "slide" else []
+    topics = analyse(said(*alike[:at]) + said(*alike[at:], start=turn), frames).topics
+    assert turn in [topic.start for topic in topics]
+
+
 def test_a_slide_lends_its_title_and_its_picture(analyse):
     frames = [shown("Baking at home", end=60), shown("THE OUTER PLANETS (cont.)", start=60, end=120)]
     topics = analyse(said(*BREAD, *PLANETS, each=10), frames).topics
