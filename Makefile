@@ -5,7 +5,7 @@ BIN := .venv/bin
 DATA ?= ../shared
 PEERS := build/peers
 
-.PHONY: run install test lint constraints bench-quality bench-speed
+.PHONY: run install test test-live lint constraints bench-quality bench-speed
 
 run: install
 	$(BIN)/showtell serve --port $(PORT)
@@ -16,13 +16,17 @@ test: .venv/installed-dev
 	$(BIN)/showtell models download
 	$(BIN)/pytest
 
+test-live: .venv/installed-dev
+	$(BIN)/showtell models download --english
+	$(BIN)/pytest -s tests/live
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench-quality bench-speed: bench-%: install $(PEERS)/installed
+bench-quality bench-speed: bench-%: .venv/installed-dev $(PEERS)/installed
 	$(PEERS)/bin/python -m benchmarks.$* $(DATA) $(ONLY)
 
 $(PEERS)/installed: benchmarks/requirements.txt

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from agents.writing.desk import Desk
 from domain.evidence import Evidence
 from domain.protocols import Embedder
-from domain.report import Correlation, Insight, KeyMoment, Model, Topic, VideoKind
+from domain.report import Correlation, Insight, KeyMoment, Model, Review, Topic, VideoKind
 
 
 class Findings(Model):
@@ -16,7 +18,24 @@ class Findings(Model):
     correlations: list[Correlation] = []
     insights: list[Insight] = []
     summary: str = ""
+    summary_evidence: list[str] = []
+    review: Review | None = None
     kind: VideoKind = "other"
+
+    def own_fields(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=self.model_fields_set)
+
+
+class Verdict(Model):
+    scores: dict[str, float]
+    approved: bool
+    faults: dict[str, str]
+    """What is wrong, by the id of the text."""
+
+
+class Reviewer(NamedTuple):
+    judge: Callable[[Findings, Desk], Verdict]
+    edit: Callable[[Findings, Verdict, Desk], Findings]
 
 
 def nothing(evidence: Evidence) -> Findings:
@@ -30,3 +49,6 @@ class Agent:
     after: tuple[str, ...] = ()
     empty: Callable[[Evidence], Findings] = nothing
     """What stands in its place when `run` fails."""
+    improve: Callable[[Findings, Findings, Desk], Findings] | None = None
+    """From the earlier findings and those of `run`, with a language or vision model."""
+    reviewer: Reviewer | None = None

@@ -1,6 +1,6 @@
 """A chapter as the synthesizer's specialists get it, and the notes that they give back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -53,6 +53,8 @@ class Sentence(NamedTuple):
     """Its similarity to the chapter as a whole."""
     frame: Frame | None = None
     """The slide whose wording `text` has, if the speaker read it aloud."""
+    misheard: bool = False
+    """It has a figure that is probably the slide's, heard wrongly."""
 
     def note(self, kind: str, bonus: float = 0, need: Need = Need.ORDINARY, speaker: str | None = None) -> Note:
         sources: list[Segment | Frame] = [self.segment, self.frame] if self.frame else [self.segment]
@@ -76,4 +78,7 @@ class Chapter:
         return [frame for frame in self.frames if self.topic.start <= frame.start + frame.length / 2 < self.topic.end]
 
 
-Specialist = Callable[[Chapter], Iterable[Note]]
+class Specialist(NamedTuple):
+    read: Callable[[Chapter], Iterable[Note]]
+    kinds: Mapping[str, str]
+    """The kinds of note that a language model may write for it, each with what to tell the model, if anything."""

@@ -29,6 +29,7 @@ def check(findings: Findings, earlier: Findings, evidence: Evidence) -> None:
         *({key for correlation in findings.correlations for key in correlation.evidence} - sources),
         *({key for insight in findings.insights for key in insight.evidence} - sources),
         *({key for topic in findings.topics for key in topic.evidence} - sources),
+        *(set(findings.summary_evidence) - sources),
         *({insight.topic for insight in findings.insights} - {topic.id for topic in topics}),
     }
     if unknown:

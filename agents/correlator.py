@@ -12,6 +12,7 @@ from agents.slides import LONGEST_LINE, content_lines
 from agents.warnings import is_announced, warning_in
 from agents.wording import undictated
 from agents.words import label_stems, stems
+from agents.writing.disputes import settle_disputes
 from domain.evidence import Evidence
 from domain.protocols import Embedder
 from domain.report import Correlation, CorrelationKind, Frame, Segment, Table
@@ -181,4 +182,4 @@ class _Slide:
         )
 
 
-AGENT = Agent("correlator", correlate, after=("topic_identifier", "moment_extractor"))
+AGENT = Agent("correlator", correlate, after=("topic_identifier", "moment_extractor"), improve=settle_disputes)

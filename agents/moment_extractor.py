@@ -4,6 +4,7 @@ from agents.agent import Agent, Findings
 from agents.quantities import find_quantities
 from agents.slides import bullets, is_formality
 from agents.words import rarity, terms
+from agents.writing.moments import describe_moments
 from domain.evidence import Evidence
 from domain.protocols import Embedder
 from domain.report import Frame, KeyMoment
@@ -70,4 +71,4 @@ def _is_prose(line: str, language: str | None) -> bool:
     )
 
 
-AGENT = Agent("moment_extractor", extract_moments)
+AGENT = Agent("moment_extractor", extract_moments, improve=describe_moments)

@@ -32,12 +32,14 @@ def restated(
             near = [sentence for sentence in near if len(own & stems(sentence.text, language)) >= 2]
             for sentence in near:
                 if _misheard(sentence.text, bullet, frame, language):
-                    result[sentence.segment.id] = sentence._replace(worth=0)
+                    result[sentence.segment.id] = sentence._replace(worth=0, misheard=True)
             if near and is_statement(bullet) and not leans(bullet):
                 best = max(near, key=lambda sentence: len(own & stems(sentence.text, language)))
                 said = stems(best.text, language)
                 if len(own & said) >= max(_READ_ALOUD * len(own), _LITTLE_MORE * len(said), 3):
-                    result[best.segment.id] = best._replace(text=bullet, worth=best.worth + _FOR_WRITTEN, frame=frame)
+                    result[best.segment.id] = result[best.segment.id]._replace(
+                        text=bullet, worth=best.worth + _FOR_WRITTEN, frame=frame
+                    )
     return list(result.values())
 
 

@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
-from agents.agent import Agent, Findings
+from agents.agent import Agent, Findings, Reviewer
 from agents.chapter import Chapter, Note
-from agents.restating import restated
-from agents.salience import Scales
+from agents.outline import chapters_of
 from agents.selection import fill, gathered, words_in
 from agents.specialists.choice import kinds_of, specialists_for
 from agents.summary import chapter_summary, highlights, overview
-from agents.typing_times import with_commands_timed
+from agents.writing.notes import write_notes
+from agents.writing.review import edit, judge
 from domain.evidence import Evidence
 from domain.protocols import Embedder
 from domain.report import Frame, Insight, Topic
-from domain.spans import Timeline
 from domain.text import word_count
 
 _SHARE = 0.2  # Of the spoken words, for the summaries and the notes together.
@@ -23,9 +22,9 @@ _SUMMARY_SHARE, _SUMMARY_WORDS = 0.015, (25, 80)
 
 def synthesize(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Findings:
     evidence = evidence.trusted()
-    chapters = _chapters(evidence, earlier, embedder)
+    chapters = chapters_of(evidence, earlier, embedder)
     kind = evidence.kind or kinds_of([s for chapter in chapters for s in chapter.sentences], evidence.frames)[0]
-    offered = [[n for read in specialists_for(c, kind, bool(evidence.kind)) for n in read(c)] for c in chapters]
+    offered = [[n for s in specialists_for(c, kind, bool(evidence.kind)) for n in s.read(c)] for c in chapters]
     spent = {key for notes in offered for note in notes if note.need for key in note.said}
     spoken = [sum(word_count(sentence.segment.text) for sentence in chapter.sentences) for chapter in chapters]
     total = sum(spoken)
@@ -49,23 +48,10 @@ def synthesize(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Fin
         for topic, own in zip(topics, notes if any(notes) else [gists[0], *notes[1:]], strict=True)
         for insight in sorted((_insight(note, topic) for note in own), key=lambda insight: insight.time)
     ]
-    return Findings(summary=summary or topics[0].summary, topics=topics, insights=insights, kind=kind)
-
-
-def _chapters(evidence: Evidence, earlier: Findings, embedder: Embedder) -> list[Chapter]:
-    speech, frames, found = Timeline(evidence.segments), Timeline(evidence.frames), Timeline(earlier.correlations)
-    scales, chapters = Scales(evidence.segments, evidence.language, embedder), []
-    typed = [(c, frame) for frame in with_commands_timed(evidence.frames, speech) for c in frame.commands]
-    for topic in earlier.topics:
-        span = topic.start, topic.end
-        shown, correlations = (
-            frames.overlapping(*span),
-            [c for c in found.overlapping(*span) if span[0] <= c.start + c.length / 2 < span[1]],
-        )
-        sentences = restated(scales.weighed(speech.starting(*span), shown), shown, correlations, evidence.language)
-        commands = [pair for pair in typed if span[0] <= min(pair[0].time, evidence.duration - 1e-3) < span[1]]
-        chapters.append(Chapter(topic, evidence.language, sentences, shown, correlations, commands))
-    return chapters
+    cited = [key for note in opening for key in note.evidence] if summary else topics[0].evidence
+    return Findings(
+        summary=summary or topics[0].summary, summary_evidence=cited, topics=topics, insights=insights, kind=kind
+    )
 
 
 def _finished(chapter: Chapter, gists: Sequence[Note], importance: Mapping[str, float]) -> Topic:
@@ -92,4 +78,4 @@ def _insight(note: Note, topic: Topic) -> Insight:
     )
 
 
-AGENT = Agent("synthesizer", synthesize, after=("correlator",))
+AGENT = Agent("synthesizer", synthesize, after=("correlator",), improve=write_notes, reviewer=Reviewer(judge, edit))

@@ -13,6 +13,7 @@ from agents.salience import Scales
 from agents.slides import bullets
 from agents.titles import Titler
 from agents.words import stems
+from agents.writing.titles import write_titles
 from domain.evidence import Evidence
 from domain.protocols import Embedder
 from domain.report import Segment, Topic
@@ -84,4 +85,4 @@ def _slides_as_passages(evidence: Evidence) -> list[Segment]:
     ]
 
 
-AGENT = Agent("topic_identifier", identify_topics, empty=one_topic)
+AGENT = Agent("topic_identifier", identify_topics, empty=one_topic, improve=write_titles)

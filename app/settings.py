@@ -2,13 +2,29 @@
 
 import ipaddress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    NonNegativeFloat,
+    SecretStr,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from agents.writing.constitution import load_constitution
+
 _Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+_Address = Annotated[str, AfterValidator(lambda address: str(HttpUrl(address)) and address.strip())]
+_Key = Annotated[SecretStr, BeforeValidator(lambda key: key.strip() if isinstance(key, str) else key)]
+Role = Literal["topic_identifier", "moment_extractor", "correlator", "synthesizer", "judge"]
+ROLES: tuple[Role, ...] = get_args(Role)
 
 
 class Settings(BaseSettings):
@@ -29,7 +45,47 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     storage_url: SecretStr | None = None
     llm_model: str | None = None
+    llm_agent_models: Annotated[dict[Role, str], NoDecode] = {}
+    llm_base_url: _Address | None = None
+    llm_api_key: _Key | None = None
+    llm_api_version: str | None = None
+    llm_context_tokens: int | None = Field(None, ge=2048)
+    llm_concurrency: int = Field(8, ge=1)
+    llm_timeout_s: float | None = Field(None, gt=0)
+    llm_max_calls: int = Field(1000, ge=0)
+    llm_max_tokens: int = Field(2_000_000, ge=0)
+    llm_prices: Annotated[dict[str, tuple[NonNegativeFloat, NonNegativeFloat]], NoDecode] = {}
+    judge: bool = True
+    judge_revisions: int = Field(1, ge=0, le=5)
+    constitution: _Location | None = None
     vision_model: str | None = None
+    vision_base_url: _Address | None = None
+    vision_api_key: _Key | None = None
+    vision_frames: int = Field(12, ge=0)
+
+    @field_validator("llm_agent_models", "llm_prices", mode="before")
+    @classmethod
+    def _assignments(cls, value: object, info: ValidationInfo) -> object:
+        if not isinstance(value, str):
+            return value
+        pairs, priced = (
+            [[part.strip() for part in pair.split("=")] for pair in value.split(",")],
+            info.field_name == "llm_prices",
+        )
+        if not all(len(pair) == 2 and all(pair) for pair in pairs):
+            raise ValueError(f"write it as {'model=in/out' if priced else 'agent=model'}, with commas between several")
+        return {name: given.split("/") if priced else given for name, given in pairs}
+
+    @field_validator("constitution")
+    @classmethod
+    def _has_rules(cls, path: Path | None) -> Path | None:
+        try:
+            load_constitution(path)
+        except ValidationError:
+            raise ValueError('it needs a table [rules] with 1 to 10 lines of name = "a sentence"') from None
+        except OSError as error:
+            raise ValueError(f"{path}: {error.strerror}") from None
+        return path
 
     @field_validator("database_url", "storage_url")
     @classmethod

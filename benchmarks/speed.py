@@ -1,4 +1,4 @@
-"""Showtell and its peers on the same files, weights and cores: make bench-speed [ONLY='whole stages growth agents']."""
+"""Showtell and its peers on the same files and cores: make bench-speed [ONLY='whole stages growth agents calls']."""
 
 import os
 import sys
@@ -105,6 +105,14 @@ def agents(data: Path) -> None:
     print_table("Agents, seconds", rows | {"ratio": {name: large[name] / small[name] for name in small}})
 
 
+def calls(deck: Path) -> None:
+    with tempfile.NamedTemporaryFile("w") as report:
+        print(analyze(deck).output, file=report, flush=True)
+        print_table(
+            "With a language model", run([OURS / "python", "-m", "benchmarks.model_calls", report.name]).lines[0]
+        )
+
+
 def main(data: Path, parts: list[str]) -> None:
     talk, screencast = data / "data/scripted/postgres.mp4", data / "data/videos/spoken_linux_commands_en.webm"
     rendered = material.lectures(
@@ -123,7 +131,9 @@ def main(data: Path, parts: list[str]) -> None:
         growth(talk)
     if "agents" in parts:
         agents(data)
+    if "calls" in parts:
+        calls(material.decks(data) / "mit_short_range.mp4")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["whole", "stages", "growth", "agents"])
+    main(Path(sys.argv[1]).resolve(), sys.argv[2:] or ["whole", "stages", "growth", "agents", "calls"])

@@ -39,6 +39,8 @@ class Evidence(Model):
     frames: list[Frame]
     kind: VideoKind | None = None
     """If the user has said."""
+    focus: str | None = None
+    output_language: str | None = None
 
     @property
     def speech_is_guessed(self) -> bool:

@@ -1,11 +1,18 @@
 """The languages that Whisper knows."""
 
-_CODES = """
-af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy
-id is it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc pa pl ps pt ro ru sa
-sd si sk sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh
+_NAMES = """
+af Afrikaans am Amharic ar Arabic as Assamese az Azerbaijani ba Bashkir be Belarusian bg Bulgarian bn Bengali
+bo Tibetan br Breton bs Bosnian ca Catalan cs Czech cy Welsh da Danish de German el Greek en English es Spanish
+et Estonian eu Basque fa Persian fi Finnish fo Faroese fr French gl Galician gu Gujarati ha Hausa haw Hawaiian he Hebrew
+hi Hindi hr Croatian ht Haitian hu Hungarian hy Armenian id Indonesian is Icelandic it Italian ja Japanese jw Javanese
+ka Georgian kk Kazakh km Khmer kn Kannada ko Korean la Latin lb Luxembourgish ln Lingala lo Lao lt Lithuanian lv Latvian
+mg Malagasy mi Maori mk Macedonian ml Malayalam mn Mongolian mr Marathi ms Malay mt Maltese my Burmese ne Nepali
+nl Dutch nn Nynorsk no Norwegian oc Occitan pa Punjabi pl Polish ps Pashto pt Portuguese ro Romanian ru Russian
+sa Sanskrit sd Sindhi si Sinhala sk Slovak sl Slovenian sn Shona so Somali sq Albanian sr Serbian su Sundanese
+sv Swedish sw Swahili ta Tamil te Telugu tg Tajik th Thai tk Turkmen tl Tagalog tr Turkish tt Tatar uk Ukrainian ur Urdu
+uz Uzbek vi Vietnamese yi Yiddish yo Yoruba yue Cantonese zh Chinese
 """
-LANGUAGES = frozenset(_CODES.split())
+LANGUAGES = dict(zip(_NAMES.split()[::2], _NAMES.split()[1::2], strict=True))
 _OTHER_NAMES = {"fil": "tl", "iw": "he", "jv": "jw", "nb": "no"}
 
 

@@ -40,13 +40,19 @@ class Options(Model):
     kind: VideoKind | None = Field(
         None, description="Decides what the notes look for. Judged from the recording if left out."
     )
+    focus: Annotated[str, StringConstraints(min_length=1, max_length=300)] | None = Field(
+        None, description="What the reader cares about, such as `temperatures and timings`. Needs a language model."
+    )
+    output_language: Annotated[str, AfterValidator(language_code)] | None = Field(
+        None, description="The language of the notes, if not the spoken one. Needs a language model."
+    )
 
 
-def parse_options(language: str, vocabulary: str, kind: str) -> Options:
+def parse_options(vocabulary: str = "", **others: str) -> Options:
     """From the text of a form or a command line."""
     terms = [term for term in map(one_line, re.split(r"[,，\n]", vocabulary)) if term]
     try:
-        return Options.model_validate({"language": language.strip() or None, "vocabulary": terms, "kind": kind or None})
+        return Options.model_validate({"vocabulary": terms} | {k: one_line(v) or None for k, v in others.items()})
     except ValidationError as error:
         causes = (f"{e['loc'][0]}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors())
         raise BadInput("invalid_request", "; ".join(causes)) from None

@@ -81,6 +81,7 @@ class KeyMoment(Model):
     frame: str
     importance: Share
     description: str
+    described_from: Literal["text", "picture"] | None = Field(None, description="Null unless a model wrote it.")
 
 
 class Correlation(Timed):
@@ -101,6 +102,15 @@ class Insight(Model):
     speaker: str | None = Field(None, description="Who is quoted, or who has an action to do.")
     commands: list[str] = Field([], description="Exactly as they were typed. They are also the last lines of `text`.")
     evidence: list[str] = Field(min_length=1)
+    written: bool = Field(False, description="Whether a model worded it.")
+
+
+class Review(Model):
+    """The judge's verdict on the draft that was kept."""
+
+    approved: bool
+    scores: dict[str, float] = Field(description="By rule, from 1 to 5. An unreadable verdict counts as 0.")
+    drafts: int = Field(description="How many were judged.")
 
 
 class Notice(Model):
@@ -120,8 +130,9 @@ class Coverage(Model):
 class Usage(Model):
     seconds: Seconds
     method: str
-    model_calls: int = Field(0, description="Calls to a language model, as are the next three.")
-    retries: int = 0
+    model_calls: int = Field(0, description="Calls to a language or vision model; the next four are about these.")
+    retries: int = Field(0, description="Requests that were sent again after an error or a timeout.")
+    rejected: int = Field(0, description="Replies that failed the checks.")
     tokens: int = 0
     cost: float = 0
 
@@ -140,6 +151,8 @@ class Report(Model):
     status: Literal["succeeded", "partial"]
     video: Video
     summary: str
+    summary_evidence: list[str] = []
+    review: Review | None = Field(None, description="Null unless a language model judged the notes.")
     transcript: list[Segment]
     frames: list[Frame]
     topics: list[Topic]

@@ -10,7 +10,6 @@ from langgraph.graph import START, StateGraph
 from langsmith import tracing_context
 
 from domain.evidence import Evidence
-from domain.protocols import Progress
 from domain.spans import merge, total
 from graph.metrics import AgentMetrics
 from graph.node import Node
@@ -28,10 +27,13 @@ class Analysis:
         self.agents = [node.agent for node in nodes]
         self._checkpoints, self._metrics = checkpoints, metrics
         builder = StateGraph(State, Watcher)
+        ends: dict[str, str] = {}
         for node in nodes:
-            builder.add_node(node.agent.name, node)
+            name = node.agent.name
+            builder.add_node(name, node)
             # One edge from a list waits for all of it; an edge from each could run the join twice.
-            builder.add_edge(list(node.agent.after) or START, node.agent.name)
+            builder.add_edge([ends[other] for other in node.agent.after] or START, name)
+            ends[name] = node.review.add_to(builder) if node.review else name
         self._graph = builder.compile(checkpoints)
 
     def reusable(self, earlier: Mapping[str, AgentResult]) -> dict[str, AgentResult]:
@@ -49,21 +51,20 @@ class Analysis:
         evidence: Evidence,
         kept: Mapping[str, AgentResult],
         on_result: Callable[[str, AgentResult], None],
-        progress: Progress,
+        watcher: Watcher,
     ) -> dict[str, AgentResult]:
         """Run the agents that are not in `kept`. A thread that was interrupted goes on from its checkpoint."""
         config: Any = {"configurable": {"thread_id": thread}}
         start: State | None = None
         if self._checkpoints.get_tuple(config) is None:
             carried = {name: result.model_dump(mode="json") for name, result in kept.items()}
-            start = State(evidence=evidence.model_dump(mode="json"), results=carried)
+            start = State(evidence=evidence.model_dump(mode="json"), results=carried, drafts={})
         with tracing_context(enabled=False):  # A LangSmith key in the environment is no consent to send transcripts.
-            for update in self._graph.stream(
-                start, config, context=Watcher(progress), stream_mode="updates", durability="sync"
-            ):
-                for agent in self.agents:
-                    for name, result in parse_results(update.get(agent.name, {}).get("results", {})).items():
-                        on_result(name, result)
+            for update in self._graph.stream(start, config, context=watcher, stream_mode="updates", durability="sync"):
+                for change in (change for change in update.values() if isinstance(change, dict)):
+                    for name, result in parse_results(change.get("results", {})).items():
+                        if not change.get("drafts", {}).get(name):
+                            on_result(name, result)
         finished = parse_results(self._graph.get_state(config).values["results"])
         results = {agent.name: finished[agent.name] for agent in self.agents}  # Raises if the graph passed one over.
         spans = [(r.started_at.timestamp(), r.finished_at.timestamp()) for n, r in results.items() if n not in kept]

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import pybreaker
@@ -11,48 +12,53 @@ from langgraph.runtime import Runtime
 
 from agents.agent import Agent, Findings
 from agents.checks import InvalidFindings, check
+from agents.writing.desk import Desk
 from domain.errors import Outage, Stopped
 from domain.evidence import Evidence
 from domain.protocols import Embedder, Progress
 from domain.report import Notice, Usage
+from graph.consulting import Consultant, LanguageModels, shortfalls, with_calls
 from graph.metrics import AgentMetrics
+from graph.reviewing import Draft, ReviewLoop
 from graph.state import AgentResult, Json, State, Watcher, combined, parse_results
+from inference.asking import Tally
 from inference.embeddings import WordEmbedder
 
 _log = logging.getLogger(__name__)
 _OUTAGES_TO_OPEN = 3
 _STATES = {pybreaker.STATE_CLOSED: 0, pybreaker.STATE_HALF_OPEN: 1, pybreaker.STATE_OPEN: 2}
-_ERROR_TYPES = ("outage", "breaker_open", "invalid_output", "exception")
 
 
 class Node(pybreaker.CircuitBreakerListener):
     def __init__(
-        self, agent: Agent, load_model: Callable[[str | None, Progress], Embedder], metrics: AgentMetrics, rest_s: float
+        self,
+        agent: Agent,
+        load_model: Callable[[str | None, Progress], Embedder],
+        metrics: AgentMetrics,
+        rest_s: float,
+        models: LanguageModels | None = None,
     ) -> None:
         self.agent, self._load_model, self._metrics = agent, load_model, metrics
-        self._breaker = pybreaker.CircuitBreaker(
-            _OUTAGES_TO_OPEN,
-            rest_s,
-            exclude=[Stopped],
-            listeners=[self],
-            name=agent.name,
-            throw_new_error_on_trip=False,
-        )
-        metrics.breaker_state.labels(agent.name).set_function(lambda: _STATES[self._breaker.current_state])
-        metrics.breaker_failures.labels(agent.name).set_function(lambda: self._breaker.fail_counter)
-        # A series that starts at 0 lets rate() see its first event.
-        metrics.breaker_trips.labels(agent.name)
-        metrics.seconds.labels(agent.name)
-        for error_type in _ERROR_TYPES:
-            metrics.errors.labels(agent.name, error_type)
-        for outcome in ("succeeded", "degraded", "failed"):
-            metrics.runs.labels(agent.name, outcome)
+        # With one breaker for both, each load of the embedding model would wipe out the endpoint's failures.
+        self._breaker, remote = breakers = [
+            pybreaker.CircuitBreaker(
+                _OUTAGES_TO_OPEN, rest_s, exclude=[Stopped], listeners=[self], throw_new_error_on_trip=False
+            )
+            for _ in ("embedding model", "endpoint")
+        ]
+        metrics.breaker_state.labels(agent.name).set_function(lambda: max(_STATES[b.current_state] for b in breakers))
+        metrics.breaker_failures.labels(agent.name).set_function(lambda: max(b.fail_counter for b in breakers))
+        metrics.start_series(agent.name)
+        self._consultant = models and Consultant(agent.name, models, remote, load_model, metrics)
+        self.review: ReviewLoop | None = None
+        if self._consultant and agent.reviewer and (revisions := self._consultant.models.revisions) is not None:
+            self.review = ReviewLoop(agent.reviewer, self._consultant, revisions)
 
     def state_change(self, cb: Any, old_state: Any, new_state: Any) -> None:
         if new_state.name == pybreaker.STATE_OPEN:
             self._metrics.breaker_trips.labels(self.agent.name).inc()
 
-    def __call__(self, state: State, runtime: Runtime[Watcher]) -> dict[str, dict[str, Json]]:
+    def __call__(self, state: State, runtime: Runtime[Watcher]) -> Json:
         name = self.agent.name
         if name in state["results"]:  # Carried over by a retry. The node still runs, or the join would never fire.
             return {"results": {}}
@@ -61,17 +67,32 @@ class Node(pybreaker.CircuitBreakerListener):
         earlier = combined(parse_results(state["results"]).values())
         embedder, warning = self._model(evidence.language, runtime.context.progress)
         findings, failure = self._run(evidence, earlier, embedder)
+        method, tally, written = "none" if failure else f"local ({embedder.name})", Tally(), False
+        if self._consultant and self.agent.improve and not failure and not warning:
+            improve = partial(self._improved, evidence, earlier, findings)
+            improved, warning, tally = self._consultant.consult(improve, evidence, runtime.context)
+            if improved and (written := bool(tally.questions["answered"])):
+                method = f"{', '.join(sorted(tally.models))} after {method}"
+            findings = improved or findings
         result = AgentResult(
             outcome="failed" if failure else "degraded" if warning else "succeeded",
-            findings=findings.model_dump(mode="json", include=findings.model_fields_set),
+            findings=findings.own_fields(),
             warning=failure or warning,
-            usage=Usage(seconds=time.perf_counter() - clock, method="none" if failure else f"local ({embedder.name})"),
+            notices=[] if warning else shortfalls(name, tally),
+            usage=with_calls(Usage(seconds=time.perf_counter() - clock, method=method), tally),
             started_at=started_at,
             finished_at=datetime.now(UTC),
         )
-        self._metrics.seconds.labels(name).observe(result.usage.seconds)
-        self._metrics.runs.labels(name, result.outcome).inc()
-        return {"results": {name: result.model_dump(mode="json")}}
+        update = {"results": {name: result.model_dump(mode="json")}}
+        if self.review and written:
+            return update | {"drafts": {name: [Draft(findings=result.findings).model_dump(mode="json")]}}
+        self._metrics.finished(name, result)
+        return update
+
+    def _improved(self, evidence: Evidence, earlier: Findings, local: Findings, desk: Desk) -> Findings:
+        findings = self.agent.improve(earlier, local, desk) if self.agent.improve else local
+        check(findings, earlier, evidence)
+        return findings
 
     def _model(self, language: str | None, progress: Progress) -> tuple[Embedder, Notice | None]:
         """Only this is inside the breaker: pybreaker would count a bad input as a failure or as a success."""

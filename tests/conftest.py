@@ -11,6 +11,7 @@ from inference.embeddings import EmbedderLoader
 from speech.listener import Listener
 from speech.sentences import to_segments
 from tests.support import clips
+from tests.support.chat import ChatServer
 from tests.support.hub import Hub
 from tests.support.running import Server
 from vision.frames import see
@@ -85,6 +86,12 @@ def server(tmp_path_factory):
 @pytest.fixture
 def hub():
     with Hub() as running:
+        yield running
+
+
+@pytest.fixture
+def chat():
+    with ChatServer() as running:
         yield running
 
 

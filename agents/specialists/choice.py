@@ -12,11 +12,12 @@ from agents.specialists.meeting import meeting
 from domain.report import Frame, VideoKind
 from domain.text import word_count
 
+GENERAL = Specialist(general, {"fact": "", "warning": ""})
 SPECIALISTS: dict[VideoKind, Specialist] = {
-    "lecture": lecture,
-    "meeting": meeting,
-    "how_to": how_to,
-    "interview": interview,
+    "lecture": Specialist(lecture, {"definition": "", "explanation": "", "question": "with its answer"}),
+    "meeting": Specialist(meeting, {"decision": "", "action": "begin with its owner, if known", "open_question": ""}),
+    "how_to": Specialist(how_to, {"step": "each in order, with its quantities"}),
+    "interview": Specialist(interview, {"quote": "word for word"}),
 }
 _LONG_TALK_WORDS = 1500
 
@@ -53,4 +54,4 @@ def specialists_for(chapter: Chapter, whole: VideoKind, given: bool) -> list[Spe
     """A lecture may hold a demonstration, and a meeting a talk. A kind that the user gave holds for every chapter."""
     kinds = [whole] if given else [whole, *(k for k in kinds_of(chapter.sentences, chapter.frames) if k != "interview")]
     kinds += ["how_to"] if chapter.commands else []
-    return [general, *(SPECIALISTS[kind] for kind in dict.fromkeys(kinds) if kind in SPECIALISTS)]
+    return [GENERAL, *(SPECIALISTS[kind] for kind in dict.fromkeys(kinds) if kind in SPECIALISTS)]

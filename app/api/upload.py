@@ -24,6 +24,7 @@ _FIELDS = {
     "language": {"type": "string", "description": Options.model_fields["language"].description},
     "vocabulary": {"type": "string", "description": "Names and jargon, separated by commas or line breaks."},
     "kind": {"type": "string", "enum": get_args(VideoKind), "description": Options.model_fields["kind"].description},
+    **{n: {"type": "string", "description": Options.model_fields[n].description} for n in ("focus", "output_language")},
 }
 REQUEST_BODY: dict[str, Any] = {
     "required": True,
@@ -119,4 +120,4 @@ async def receive(request: Request, service: Service, folder: JobFolder) -> tupl
         raise _invalid("The multipart body was cut off.")
     if "file" not in form.parts:
         raise _invalid("The field `file` is missing.")
-    return form.name, parse_options(form.text("language"), form.text("vocabulary"), form.text("kind"))
+    return form.name, parse_options(**{field: form.text(field) for field in Options.model_fields})

@@ -31,6 +31,8 @@ def analyze(
     language: Annotated[str, typer.Option(metavar="CODE", help="The spoken language, such as en.")] = "",
     vocabulary: Annotated[str, typer.Option(metavar="TERMS", help="Names and jargon, separated by commas.")] = "",
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="lecture, meeting, how_to or interview.")] = "",
+    focus: Annotated[str, typer.Option(metavar="TEXT", help="What you care about. Needs a language model.")] = "",
+    output_language: Annotated[str, typer.Option(metavar="CODE", help="Of the notes. Needs a language model.")] = "",
 ) -> None:
     """Analyse recordings and print their reports. Needs no server."""
     with _plain_errors():
@@ -39,7 +41,8 @@ def analyze(
         from app.jobs.child import Child
         from domain.recording import is_captions, parse_options
 
-        settings, options = _settings(), parse_options(language, vocabulary, kind)
+        settings = _settings()
+        options = parse_options(vocabulary, language=language, kind=kind, focus=focus, output_language=output_language)
         inputs = find_inputs(files, captions, options.language)
         with closing(Child()) as child:
             if media := [item for item in inputs if not is_captions(item.path.name)]:
@@ -66,6 +69,16 @@ def serve(
         from app.api.server import serve
 
         serve(settings, host, port)
+
+
+@cli.command()
+def doctor() -> None:
+    """Check the storage, the models and the endpoints. Makes one small call to each language or vision model."""
+    with _plain_errors():
+        from app.cli.doctor import examine
+
+        healthy = examine(_settings())
+    raise typer.Exit(0 if healthy else 1)
 
 
 @models.command()
@@ -96,15 +109,12 @@ def _settings() -> "Settings":
     from app.settings import Settings
 
     try:
-        settings = Settings()
+        return Settings()
     except ValidationError as error:
         causes = (
             f"SHOWTELL_{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors()
         )
         raise ShowtellError("invalid_settings", "; ".join(causes)) from None
-    if settings.llm_model or settings.vision_model:
-        typer.echo("showtell: this release uses no language or vision model; those settings have no effect.", err=True)
-    return settings
 
 
 @contextmanager

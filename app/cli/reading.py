@@ -8,7 +8,13 @@ from domain.spans import stamp
 from domain.text import one_line
 
 _WIDEST = 110
-_LABELS = {"action": "To do", "decision": "Decided", "open_question": "Open", "warning": "Caution"}
+_LABELS = {
+    "action": "To do",
+    "decision": "Decided",
+    "open_question": "Open",
+    "warning": "Caution",
+    "picture": "Picture",
+}
 
 
 def _lead(insight: Insight) -> str:
@@ -55,4 +61,11 @@ def print_report(report: Report) -> None:
             say(stamp(conflict.start), "bold", indent=2)
             say(f"Shown: {conflict.shown}", indent=4)
             say(f"Said: {conflict.said}", indent=4)
+    if calls := sum(usage.model_calls for usage in report.usage.values()):
+        tokens, cost = (sum(getattr(usage, field) for usage in report.usage.values()) for field in ("tokens", "cost"))
+        scores = ", ".join(f"{rule} {score:g}" for rule, score in report.review.scores.items()) if report.review else ""
+        console.print()
+        say(f"{calls} model calls, {tokens:,} tokens{f', cost {cost:.4f}' * bool(cost)}.", "dim")
+        if scores:
+            say(f"The judge's scores, of 5: {scores}.", "dim")
     console.print()

@@ -21,7 +21,11 @@ def gather_evidence(job: JobRecord, recording: Recording, seen: Seen, heard: Hea
         duration = end
     segments = [segment.model_copy(update={"end": min(segment.end, duration)}) for segment in heard.segments]
     return Evidence(
-        duration=duration, language=heard.language, segments=segments, frames=seen.frames, kind=job.options.kind
+        duration=duration,
+        language=heard.language,
+        segments=segments,
+        frames=seen.frames,
+        **job.options.model_dump(include={"kind", "focus", "output_language"}),
     )
 
 
@@ -49,6 +53,8 @@ def assemble(
             audio_track=heard.track,
         ),
         summary=findings.summary,
+        summary_evidence=findings.summary_evidence,
+        review=findings.review,
         transcript=evidence.segments,
         frames=evidence.frames,
         topics=findings.topics,
@@ -63,10 +69,21 @@ def assemble(
             *heard.warnings,
             *outages.values(),
             *faults.values(),
+            *(notice for result in results.values() for notice in result.notices),
+            *_unheeded(job, results),
         ],
         missing=missing,
         usage=stages | {name: result.usage for name, result in results.items()},
     )
+
+
+def _unheeded(job: JobRecord, results: Mapping[str, AgentResult]) -> Iterator[Notice]:
+    notes = results["synthesizer"]
+    if (job.options.focus or job.options.output_language) and not (
+        notes.usage.model_calls or notes.warning or notes.notices
+    ):
+        message = "The focus and the output language were not applied: they need SHOWTELL_LLM_MODEL."
+        yield Notice(code="option_ignored", message=message)
 
 
 def _absences(

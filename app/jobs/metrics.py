@@ -13,6 +13,8 @@ class JobMetrics:
         )
         self.finished = Counter("jobs_finished", "Attempts that ended, by status.", ["status"], registry=registry)
         self.video_seconds = Counter("video_seconds_processed", "Length of what was analysed.", registry=registry)
+        buckets = (0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
+        self.cost = Histogram("video_cost", "Price of one report's model calls.", buckets=buckets, registry=registry)
         waiting = Gauge("jobs_queue_depth", "Jobs that wait for a worker.", registry=registry)
         waiting.set_function(lambda: records.count("queued"))
         for status in ("succeeded", "partial", "failed", "canceled"):

@@ -26,7 +26,8 @@ from domain.recording import Recording
 from domain.report import Model, Notice, Report, Usage
 from domain.spans import stamp
 from graph.analysis import Analysis
-from graph.state import AgentResult
+from graph.state import AgentResult, Watcher
+from inference.ledger import Ledger
 from speech.sentences import Word, to_segments
 from speech.track import Plan
 
@@ -52,6 +53,7 @@ class Pipeline:
     twins: Twins
     analysis: Analysis
     metrics: JobMetrics
+    ledger: Ledger
 
     def run(self, durably: Durably) -> Report:
         outages: dict[str, Notice] = {}
@@ -201,8 +203,13 @@ class Pipeline:
         done: set[str] = set()
 
         def log(name: str, result: AgentResult) -> None:
-            made = ", ".join(f"{len(v)} {field}" for field, v in result.findings.items() if isinstance(v, list))
+            made = ", ".join(
+                f"{len(v)} {field}"
+                for field, v in result.findings.items()
+                if isinstance(v, list) and field != "summary_evidence"
+            )
             detail = result.warning.message if result.warning else f"Found {made}, by method {result.usage.method}."
+            detail = " ".join([detail, *(notice.message for notice in result.notices)])
             self.tracker.log(name, Entry(result.started_at, result.outcome, detail), result.finished_at)
             done.add(name)
             progress(len(done) / (len(self.analysis.agents) + 1))
@@ -212,7 +219,9 @@ class Pipeline:
                 name, Entry(started.started_at, "reused", "Its output was already stored."), started.started_at
             )
         evidence = gather_evidence(self.job, self._recording, self._seen, self._heard)
-        results = self.analysis.run(self.job.run_id, evidence, kept, log, progress)
+        results = self.analysis.run(
+            self.job.run_id, evidence, kept, log, Watcher(progress, self.ledger, self.folder.picture)
+        )
         for name in results.keys() - done - kept.keys():  # Checkpointed just before a crash.
             log(name, results[name])
         self.folder.save("agents", Results, results)

@@ -83,7 +83,7 @@ class Service:
         return self.store.folder(job.id).media
 
     def frame(self, job: JobRecord, frame_id: str) -> Path:
-        path = self.store.folder(job.id).frames / f"{frame_id}.jpg"
+        path = self.store.folder(job.id).picture(frame_id)
         if not re.fullmatch(r"f[0-9]{1,9}", frame_id) or not path.exists():
             raise NotFound("frame_not_found", "This job has no frame with this id.")
         return path

@@ -33,7 +33,9 @@ class Twins:
         """The screen's words steer the spelling."""
         models = self.models
         whisper = (models.whisper_engine, _as_stored(models.whisper_model), models.device)
-        return _fingerprint(_code(), seen.made_with, whisper, self.job.options.model_dump_json(exclude={"kind"}))
+        return _fingerprint(
+            _code(), seen.made_with, whisper, self.job.options.model_dump_json(include={"language", "vocabulary"})
+        )
 
     def copy_outputs(self) -> None:
         own = self.store.folder(self.job.id)
@@ -58,7 +60,7 @@ class Twins:
             shutil.rmtree(own.frames, ignore_errors=True)
             own.frames.mkdir()
             for frame in seen.frames:
-                write_whole(own.frames / f"{frame.id}.jpg", (twin.frames / f"{frame.id}.jpg").read_bytes())
+                write_whole(own.picture(frame.id), twin.picture(frame.id).read_bytes())
             frames = [
                 f.model_copy(update={"image": f.image.replace(twin.path.name, own.path.name)}) for f in seen.frames
             ]

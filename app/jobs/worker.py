@@ -22,6 +22,7 @@ from app.jobs.supervisor import INTERRUPTED, QUEUE, Supervisor
 from app.jobs.tasks import Models
 from app.jobs.tracker import Tracker
 from app.jobs.twins import Twins
+from app.language_models import language_models
 from app.settings import Settings
 from app.storage.job import ACTIVE, JobRecord, Status, run_id
 from app.storage.store import Store
@@ -31,6 +32,7 @@ from graph.analysis import Analysis, open_checkpoints
 from graph.metrics import AgentMetrics
 from graph.node import Node
 from inference.embeddings import EmbedderLoader
+from inference.ledger import Ledger
 
 _log = logging.getLogger(__name__)
 # DBOS resumes a workflow only under the version that began it. Change this only if the order of steps changes, and
@@ -51,7 +53,8 @@ class Worker:
         self._models = Models.of(settings)
         agent_metrics, load_embedder = AgentMetrics(self.registry), EmbedderLoader(self._models.cache)
         self._warm_up = threading.Thread(target=_warm_up, args=(load_embedder,), daemon=True)
-        nodes = [Node(agent, load_embedder, agent_metrics, settings.breaker_reset_s) for agent in agents]
+        chats, self._budget = language_models(settings), (settings.llm_max_calls, settings.llm_max_tokens)
+        nodes = [Node(agent, load_embedder, agent_metrics, settings.breaker_reset_s, chats) for agent in agents]
         with store.migration_lock:
             self._checkpoints = open_checkpoints(store.root / "checkpoints.db")
         self._analysis = Analysis(nodes, self._checkpoints, agent_metrics)
@@ -153,7 +156,8 @@ class Worker:
     def _run(self, job: JobRecord, child: Child) -> None:
         tracker = Tracker(job, self._store.records, self._closing.is_set)
         folder, twins = self._store.folder(job.id), Twins(job, self._store, self._models)
-        pipeline = Pipeline(job, folder, tracker, child, self._models, twins, self._analysis, self._metrics)
+        ledger = Ledger(folder.calls, *self._budget)
+        pipeline = Pipeline(job, folder, tracker, child, self._models, twins, self._analysis, self._metrics, ledger)
         try:
             report = pipeline.run(_durably)
         except Stopped:
@@ -166,6 +170,7 @@ class Worker:
         else:
             if self._finish(job, report.status, report.missing):
                 self._metrics.video_seconds.inc(report.video.duration)
+                self._metrics.cost.observe(sum(usage.cost for usage in report.usage.values()))
         now = self._store.records.find(job.id)
         if now and now.run_id == job.run_id and now.status in ACTIVE:
             raise Stopped  # It is handed back, or was adopted while this process was paused: its workflow goes on.

@@ -34,6 +34,14 @@ class JobFolder:
         """The decoded sound and the pieces of the transcript, until the transcript is whole."""
         return self.path / "scratch"
 
+    @property
+    def calls(self) -> Path:
+        """The replies of language and vision models."""
+        return self.path / "calls"
+
+    def picture(self, frame_id: str) -> Path:
+        return self.frames / f"{frame_id}.jpg"
+
     def file(self, name: str) -> Path:
         return self.path / f"{name}.json"
 

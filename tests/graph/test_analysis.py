@@ -10,6 +10,7 @@ from domain.report import Insight, Topic
 from graph.analysis import Analysis, open_checkpoints
 from graph.metrics import AgentMetrics
 from graph.node import Node
+from graph.state import Watcher
 from graph.wiring import AGENTS
 from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
@@ -31,7 +32,7 @@ def graph(folder, agents, loader_for):
 
 
 def run(analysis, thread, evidence):
-    return analysis.run(thread, evidence, {}, lambda *_: None, unwatched)
+    return analysis.run(thread, evidence, {}, lambda *_: None, Watcher(unwatched))
 
 
 @pytest.mark.parametrize("name", AGENT_NAMES)

@@ -1,0 +1,123 @@
+"""The hard checks: whether what a model wrote stands in the lines that it cites."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated
+
+import py3langid
+from pydantic import AfterValidator, Field
+
+from agents.numerals import plain_numbers
+from agents.quantities import Quantity, find_quantities
+from agents.words import rarity, terms
+from agents.writing.desk import Desk
+from domain.languages import LANGUAGES
+from domain.text import one_line, squash, with_digits, word_count
+from inference.asking import Answer, Rejected
+
+MOST_CITED = 12  # Or a claim could cite everything.
+_SHARED, _SIMILAR = 0.6, 0.6  # Either is support: this share of a claim's content, or this likeness in meaning.
+_SIMILAR_TRANSLATED = 0.45
+_RESTATED = 0.75
+_LONGEST_WORDS = 80
+_ENOUGH_TO_TELL = 25  # Words, to tell their language.
+_CLOSE_LANGUAGES = ({"no", "nn", "nb", "da"}, {"id", "ms"}, {"hr", "bs", "sr"}, {"zh", "yue", "wuu"}, {"es", "gl"})
+_NEGATION = re.compile(r"(?i)n['’]t\b|\b(?:not|never|cannot)\b")
+_ANY_NEGATION = re.compile(
+    rf"{_NEGATION.pattern}|\b(?:no|none|nothing|nobody|without|avoid\w*|instead|rather|only|stop\w*|skip\w*|prevent\w*"
+    r"|fail\w*|reject\w*|lack\w*|against|hardly|un\w{4,}|impossible|mistake|wrong)\b"
+)
+
+Text = Annotated[str, AfterValidator(one_line)]
+
+
+class Claim(Answer):
+    evidence: list[str] = Field(max_length=MOST_CITED)  # First, so that a model chooses its lines before it writes.
+    text: Text
+
+
+def check_claims(claims: Sequence[Claim], sources: Mapping[str, str], desk: Desk) -> None:
+    faults = [f'"{claim.text[:60]}" {fault}.' for claim in claims if (fault := _fault(claim, sources, desk))]
+    if faults:
+        raise Rejected(" ".join(faults[:3]))
+    check_language([claim.text for claim in claims], desk)
+
+
+def _fault(claim: Claim, sources: Mapping[str, str], desk: Desk) -> str | None:
+    if not claim.evidence or not set(claim.evidence) <= sources.keys():
+        return f"must cite ids from the material, such as {next(iter(sources))}"
+    if any(re.search(rf"\b{re.escape(key)}\b", claim.text) for key in claim.evidence):
+        return "has an id in its text"
+    return unsupported(claim.text, [sources[key] for key in claim.evidence], " ".join(sources.values()), desk)
+
+
+def unsupported(text: str, cited: Sequence[str], context: str, desk: Desk) -> str | None:
+    """Why the cited lines do not bear out the text. Names may also come from the `context` around them."""
+    if not squash(text) or word_count(text) > _LONGEST_WORDS:
+        return f"must have 1 to {_LONGEST_WORDS} words"
+    source = " ".join(cited)
+    if stray := stray_number(text, source, desk):
+        return f"has the number {stray}, which its evidence does not have"
+    if name := next((name for name in _names(text, desk) if squash(name)[:6] not in squash(context)), None):
+        return f"names {name}, which is not in the material"
+    vectors = desk.embedder.embed([text, source, *cited])
+    similar = float((vectors[1:] @ vectors[0]).max())
+    if similar < (_SIMILAR_TRANSLATED if desk.translates else _SIMILAR) and share_in(text, source, desk) < _SHARED:
+        return "is not what its evidence says"
+    if desk.language == desk.evidence.language == "en" and _is_reversed(text, cited, desk):
+        return "says the opposite of its evidence"
+    return None
+
+
+def share_in(text: str, source: str, desk: Desk) -> float:
+    """Of the text's content words, weighed by their rarity."""
+    own, theirs = terms(text, desk.language), terms(source, desk.language)
+    return sum(rare + 0.1 for term, rare in own.items() if term in theirs) / (sum(own.values()) + 0.1 * len(own) or 1)
+
+
+def stray_number(text: str, source: str, desk: Desk) -> str | None:
+    """A number that the source lacks, or has only with another unit. `One` is mostly no number."""
+    languages = {desk.evidence.language, desk.language}
+    given = [quantity for language in languages for quantity in find_quantities(source, language)]
+    for own in find_quantities(text, desk.language):
+        if (own.value != 1 or own.measured) and not all(_stands(value, own, given) for value in (own.value, own.upto)):
+            return f"{own.value:g} {own.word if own.measured else ''}".strip()
+    forms = [form(source, language) for language in languages for form in (with_digits, plain_numbers)]
+    known = set(re.findall(r"\d+", " ".join([source, *forms])))
+    codes = re.findall(r"\b[^\W\d]+-?\d+|\d+[:/]\d+|\d+(?:\.\d+){2,}|\d+(?:st|nd|rd|th)\b", text, re.ASCII)
+    return next((code for code in codes if not set(re.findall(r"\d+", code)) <= known), None)
+
+
+def _stands(value: float, own: Quantity, given: Iterable[Quantity]) -> bool:
+    for other in given:
+        if own.measured and other.measured and own.unit != other.unit:
+            continue
+        scale = own.factor / other.factor if own.measured and other.measured else 1
+        if any(abs(value * scale - end) <= 1e-3 * end * (scale != 1) + 1e-9 for end in (other.value, other.upto)):
+            return True
+    return False
+
+
+def _names(text: str, desk: Desk) -> list[str]:
+    """Only in English does a capital mark one, and a translation spells them anew."""
+    if desk.language != "en" or desk.translates:
+        return []
+    return [word for word in re.findall(r"(?<=[a-z,] )[A-Z][a-zA-Z]{3,}", text) if rarity(word, "en") > 0.3]
+
+
+def _is_reversed(text: str, cited: Sequence[str], desk: Desk) -> bool:
+    """A clause that restates one of the source's, with a negation in only one of them."""
+    if _NEGATION.search(text) and not _ANY_NEGATION.search(" ".join(cited)):
+        return True
+    clauses = [clause for line in cited for clause in re.split(r"[,;.] | / | (?:and|but|because|so|if) ", line)]
+    alike = [c for c in clauses if len(terms(c, "en")) > 1 and share_in(c, text, desk) >= _RESTATED]
+    kept = (w for w in _ANY_NEGATION.findall(text) if _NEGATION.match(w) or w.lower() not in " ".join(alike).lower())
+    return bool(alike) and all(map(_NEGATION.search, alike)) and not any(kept)
+
+
+def check_language(texts: Sequence[str], desk: Desk) -> None:
+    text = " ".join(texts)
+    if desk.language in LANGUAGES and word_count(text) >= _ENOUGH_TO_TELL:
+        found = {str(py3langid.classify(text)[0]), desk.language}
+        if len(found) > 1 and not any(found <= close for close in _CLOSE_LANGUAGES):
+            raise Rejected(f"It is not in {LANGUAGES[desk.language]}.")

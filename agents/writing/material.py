@@ -1,0 +1,67 @@
+"""The recording as lines that a model can cite, in packs that fit its context."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from domain.report import Frame
+from domain.text import one_line
+from inference.chat import tokens_in
+
+_OF_A_WINDOW = 200  # Characters. The rest of an application's window is mostly menus.
+
+
+class Line(NamedTuple):
+    id: str
+    text: str
+    time: float = 0
+
+    def __str__(self) -> str:
+        return f"{self.id}: {one_line(self.text)}"  # One line, so that no text can pose as another source.
+
+
+def listed(lines: Iterable[Line]) -> str:
+    return "\n".join(map(str, lines))
+
+
+def by_id(lines: Iterable[Line]) -> dict[str, str]:
+    texts: dict[str, str] = {}
+    for line in lines:
+        texts[line.id] = f"{texts.get(line.id, '')} {line.text}".strip()
+    return texts
+
+
+def screen_text(frame: Frame) -> str:
+    if frame.kind == "code" and frame.commands:
+        return " / ".join(command.text for command in frame.commands)
+    text = " / ".join(frame.text.splitlines())
+    return text if frame.kind in ("slide", "code") else text[:_OF_A_WINDOW]
+
+
+def packed(lines: Sequence[Line], room: int) -> list[list[Line]]:
+    """In order and whole, in packs of about equal size. A line that is too long for one is parted."""
+    sized = [(part, tokens_in(str(part))) for line in lines for part in _parts(line, room)]
+    total = sum(size for _, size in sized)
+    even = total / max(math.ceil(total / room), 1)
+    packs: list[list[Line]] = []
+    used = 0
+    for line, size in sized:
+        if not packs or used + size > room or used >= even:
+            packs.append([])
+            used = 0
+        packs[-1].append(line)
+        used += size
+    return packs
+
+
+def _parts(line: Line, room: int) -> Iterator[Line]:
+    if tokens_in(str(line)) <= room or len(line.text) < 2:
+        yield line
+        return
+    for text in textwrap.wrap(line.text, (len(line.text) + 1) // 2, break_on_hyphens=False):
+        yield from _parts(line._replace(text=text), room)
+
+
+def shortened(text: str, tokens: int) -> str:
+    return next(_parts(Line("", text), tokens)).text

@@ -1,0 +1,192 @@
+"""Putting questions to a model: side by side, within a budget, and again when a reply fails its checks."""
+
+import base64
+import hashlib
+import json
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from domain.protocols import Progress
+from domain.text import one_line
+from inference.chat import Chat, Message, Reply, prompt_tokens
+from inference.ledger import BudgetSpent, Ledger
+
+_TRIES = 3
+_FOR_INSTRUCTIONS = 750  # Tokens of the context, with the correction of a reply.
+_MOST_MATERIAL = 4000  # Tokens. Models pass over the middle of more, and shorter calls run side by side.
+_LONGEST_CORRECTION = 400
+_POLL_S = 0.25
+
+
+class Answer(BaseModel):
+    """The shape of a reply. OpenAI's strict mode needs every field required and no others allowed."""
+
+    model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
+
+
+A = TypeVar("A", bound=Answer)
+
+
+class Rejected(Exception):
+    """Its message tells the model what to mend."""
+
+
+@dataclass(frozen=True)
+class Question(Generic[A]):
+    instructions: str
+    material: str
+    """From the recording, and so never among the instructions."""
+    answer: type[A]
+    check: Callable[[A], None]
+    picture: Path | None = None
+    tries: int = _TRIES
+
+
+@dataclass
+class Tally:
+    """Of one agent's run."""
+
+    replies: list[Reply] = field(default_factory=list)
+    rejections: list[str] = field(default_factory=list)
+    questions: Counter[str] = field(default_factory=Counter)
+    """By outcome: `answered`, `rejected` or `unaffordable`."""
+    models: set[str] = field(default_factory=set)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+@dataclass(frozen=True)
+class Asker:
+    chat: Chat
+    ledger: Ledger
+    slots: threading.Semaphore
+    """Shared by all jobs of the process."""
+    concurrency: int
+    breaker: Callable[[], AbstractContextManager[object]]
+    progress: Progress
+    tally: Tally
+    on_paid: Callable[[Reply], None]
+
+    @property
+    def room(self) -> int:
+        """The tokens of material that one question may have."""
+        endpoint = self.chat.endpoint
+        return min(endpoint.context - endpoint.reply_tokens - _FOR_INSTRUCTIONS, _MOST_MATERIAL)
+
+    def ask(self, questions: Sequence[Question[A]]) -> list[A | None]:
+        """None where the replies were rejected or the budget is spent. Raises Outage, after the calls under way."""
+        if not questions:
+            return []
+        answers: dict[int, A | None] = {}
+        errors: list[Exception] = []
+        waiting, halt = iter([*enumerate(questions)]), threading.Event()
+
+        def work() -> None:
+            for number, question in waiting:
+                try:
+                    answers[number] = self._answer(question, halt)
+                except Exception as error:
+                    errors.append(error)
+                    halt.set()
+
+        # Daemons, so that neither a cancel nor an exit waits for a server that hangs.
+        workers = [threading.Thread(target=work, daemon=True) for _ in range(min(len(questions), self.concurrency))]
+        with self.breaker():
+            try:
+                for worker in workers:
+                    worker.start()
+                for worker in workers:
+                    while worker.is_alive():
+                        self.progress(0, f"Asking {self.chat.endpoint.model}: {len(answers)} of {len(questions)}")
+                        worker.join(_POLL_S)
+            finally:
+                halt.set()
+            if errors:
+                raise errors[0]
+        return [answers[number] for number in range(len(questions))]
+
+    def _answer(self, question: Question[A], halt: threading.Event) -> A | None:
+        messages = first = opening(question)
+        outcome, answer = "rejected", None
+        for attempt in range(question.tries):
+            try:
+                reply = self._call(messages, question.answer, attempt, halt)
+            except BudgetSpent:
+                outcome = "unaffordable"
+                break
+            if reply is None:
+                return None
+            with self.tally.lock:
+                self.tally.replies.append(reply)
+                self.tally.models.add(self.chat.endpoint.model)
+                try:
+                    question.check(parsed := parse(reply, question.answer))
+                except Rejected as rejection:
+                    self.tally.rejections.append(one_line(str(rejection))[:_LONGEST_CORRECTION])
+                    messages = self._corrected(first, reply, self.tally.rejections[-1])
+                else:
+                    outcome, answer = "answered", parsed
+            if answer is not None or reply.ending == "content_filter":
+                break
+        with self.tally.lock:
+            self.tally.questions[outcome] += 1
+        return answer
+
+    def _call(self, messages: list[Message], shape: type[Answer], attempt: int, halt: threading.Event) -> Reply | None:
+        endpoint = self.chat.endpoint
+        request = [endpoint.host, endpoint.model, endpoint.reply_tokens, attempt, messages]
+        key = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
+        if stored := self.ledger.find(key):
+            return stored
+        with self.slots, self.ledger.reserved(prompt_tokens(messages) + endpoint.reply_tokens):
+            if halt.is_set():
+                return None
+            reply = self.chat.complete(messages, shape.__name__, shape.model_json_schema())
+            self.ledger.record(key, reply)
+        self.on_paid(reply)
+        return reply
+
+    def _corrected(self, first: list[Message], reply: Reply, fault: str) -> list[Message]:
+        """With the reply itself, where there is room for it."""
+        correction = f"Your reply was rejected. {fault} Send the whole JSON again, mended."
+        endpoint, turns = self.chat.endpoint, [("assistant", reply.text), ("user", correction)]
+        whole = [*first, *({"role": role, "content": content} for role, content in turns)]
+        if reply.text and prompt_tokens(whole) + endpoint.reply_tokens <= endpoint.context:
+            return whole
+        return [*first[:-1], _extended(first[-1], correction)]
+
+
+def opening(question: Question[A]) -> list[Message]:
+    content: str | list[Message] = question.material
+    if question.picture:
+        address = f"data:image/jpeg;base64,{base64.b64encode(question.picture.read_bytes()).decode()}"
+        content = [{"type": "image_url", "image_url": {"url": address}}, {"type": "text", "text": question.material}]
+    return [{"role": "system", "content": question.instructions}, {"role": "user", "content": content}]
+
+
+def _extended(message: Message, text: str) -> Message:
+    """Some chat templates refuse two turns of one role in a row."""
+    content = message["content"]
+    more = f"{content}\n\n{text}" if isinstance(content, str) else [*content, {"type": "text", "text": text}]
+    return message | {"content": more}
+
+
+def parse(reply: Reply, shape: type[A]) -> A:
+    """Thoughts before the JSON, and a fence around it, do no harm."""
+    if reply.ending == "content_filter":
+        raise Rejected("The server's content filter withheld the reply.")
+    if reply.ending == "length":
+        raise Rejected("It was cut off. Write less.")
+    found = re.search(r"\{.*\}", reply.text.rpartition("</think>")[2], re.S)
+    try:
+        return shape.model_validate_json(found[0] if found else "")
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))} {fault['msg']}".strip() for fault in error.errors()[:3])
+        raise Rejected(f"It is not the JSON that was asked for: {'; '.join(faults)}.") from None

@@ -1,0 +1,78 @@
+"""Language models as an operator meets them."""
+
+import pytest
+
+from tests.support.chat import LEAD, Raw
+from tests.support.running import Server, json_lines, showtell, until
+
+KEY = "sk-a-secret-of-some-length"
+
+
+def test_a_wrong_key_is_said_plainly_is_stored_nowhere_and_retry_upgrades(tmp_path, chat, talk, captions, capfd):
+    chat.always["*"] = Raw(f"Incorrect API key: {KEY}", status=401)
+    with Server(tmp_path, llm_model="careful", llm_base_url=chat.address, llm_api_key=KEY) as server:
+        route = server.upload(talk, captions=captions, focus="temperatures")
+        report = server.report(route)
+        assert (report["status"], {w["code"] for w in report["warnings"]}) == ("partial", {"llm_key_refused"})
+        assert report["insights"] and report["review"] is None
+
+        chat.always.clear()
+        server.http.post(f"{route}/retry")
+        report = server.report(route)
+        assert (report["status"], report["summary"][: len(LEAD)], report["review"]["approved"]) == (
+            "succeeded",
+            LEAD,
+            True,
+        )
+        assert sum(usage["tokens"] for usage in report["usage"].values()) == chat.tokens
+        assert "temperatures" in chat.asked("Notes")[-1].instructions
+
+        chat.always["*"], before = chat.hang, len(chat.requests)
+        route = server.upload(captions)
+        until(lambda: len(chat.requests) > before)
+        server.http.post(f"{route}/cancel")
+        chat.always.clear()
+        assert server.finished(server.upload(captions))["status"] == "succeeded"
+        assert chat.busy  # The slot came free while the call still hung.
+    assert not [file for file in server.data.rglob("*") if file.is_file() and KEY.encode() in file.read_bytes()]
+    assert KEY not in "".join(capfd.readouterr())
+
+
+def test_after_a_kill_no_finished_call_is_made_again(tmp_path, chat, captions):
+    chat.once["Scores"] = [chat.hang]
+    settings = {"llm_model": "careful", "llm_base_url": chat.address, "worker_timeout_s": 1}
+    with Server(tmp_path, **settings) as server:
+        route = server.upload(captions)
+        until(lambda: chat.asked("Scores"))
+    with Server(tmp_path, **settings) as server:
+        assert server.report(route)["review"]["approved"]
+    assert [request.task for request in chat.requests] == ["Chapters", "Notes", "Scores", "Scores"]
+
+
+def test_doctor_names_what_is_wrong(tmp_path, chat):
+    settings = {"llm_model": "careful", "vision_model": "lost", "llm_base_url": chat.address, "llm_api_key": KEY}
+    assert showtell(tmp_path, "doctor", **settings).returncode == 0
+    chat.once["Colour"] = [{"colour": "green"}, Raw(status=404)]
+    result = showtell(tmp_path, "doctor", **settings, vision_base_url=chat.address)
+    assert (result.returncode, [line.split()[0] for line in result.stdout.splitlines()]) == (1, ["ok"] * 4 + ["FAILED"])
+    assert "no model lost" in result.stdout
+    assert KEY not in str(chat.requests[-1].headers)
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"llm_prices": "careful=2"},
+        {"llm_agent_models": "writer=big"},
+        {"llm_base_url": "localhost/v1"},
+        {"constitution": __file__},
+    ],
+)
+def test_a_wrong_setting_is_refused_by_name(tmp_path, setting):
+    result = showtell(tmp_path, "doctor", **setting)
+    assert (result.returncode, f"SHOWTELL_{next(iter(setting)).upper()}" in result.stderr) == (2, True)
+
+
+def test_a_focus_without_a_model_is_not_dropped_silently(tmp_path, captions):
+    (report,) = json_lines(showtell(tmp_path, "analyze", "--json", "--focus", "timings", captions))
+    assert [warning["code"] for warning in report["warnings"]] == ["option_ignored"]

@@ -1,0 +1,47 @@
+"""The graph in this process, with the language models that some settings name."""
+
+import uuid
+
+from prometheus_client import CollectorRegistry
+
+from app.language_models import language_models
+from domain.evidence import Evidence
+from domain.protocols import unwatched
+from graph.analysis import Analysis, open_checkpoints
+from graph.metrics import AgentMetrics
+from graph.node import Node
+from graph.state import Watcher, combined
+from graph.wiring import AGENTS
+from inference.ledger import Ledger
+
+
+class Graph:
+    def __init__(self, folder, settings, load_embedder):
+        self._folder, self._settings, self._registry = folder, settings, CollectorRegistry()
+        metrics, models = AgentMetrics(self._registry), language_models(settings)
+        nodes = [Node(agent, load_embedder, metrics, settings.breaker_reset_s, models) for agent in AGENTS]
+        self._analysis = Analysis(nodes, open_checkpoints(folder / "checkpoints.db"), metrics)
+
+    def run(self, segments, frames=(), job=None, language="en", **options):
+        """The findings. Runs of one `job` share their stored replies."""
+        duration = max(item.end for item in (*segments, *frames))
+        evidence = Evidence(duration=duration, language=language, segments=segments, frames=frames, **options)
+        thread, settings = uuid.uuid4().hex, self._settings
+        ledger = Ledger(self._folder / (job or thread), settings.llm_max_calls, settings.llm_max_tokens)
+        watcher = Watcher(unwatched, ledger, lambda frame: self._folder / "picture.jpg")
+        self.results = self._analysis.run(thread, evidence, {}, lambda *_: None, watcher)
+        return combined(self.results.values())
+
+    @property
+    def faults(self):
+        return {name: result.warning.code for name, result in self.results.items() if result.warning}
+
+    @property
+    def notices(self):
+        return [notice.code for result in self.results.values() for notice in result.notices]
+
+    def used(self, field):
+        return sum(getattr(result.usage, field) for result in self.results.values())
+
+    def metric(self, name, agent="synthesizer", **labels):
+        return self._registry.get_sample_value(name, {"agent_name": agent, **labels})
