@@ -16,9 +16,9 @@ from inference.embeddings import Vectors
 
 Numbers = NDArray[np.float64]
 
-_FOR_WORDS, _FOR_MEANING = 0.22, 0.8
+_FOR_WORDS, _FOR_MEANING = 0.16, 0.55
 _PRIOR_WORDS = 100  # A part's own words outweigh the recording's vocabulary once it has this many.
-_COST = 7.8  # Of a cut. Higher gives fewer chapters.
+_COST = 6.2  # Of a cut. Higher gives fewer chapters.
 _LIKELY = 0.4  # The chance that must gather near a place.
 _MOST_SENTENCES = 700  # In one part, which keeps the work in proportion to the length.
 
@@ -37,7 +37,7 @@ class Run:
 def split(run: Run, fewest: int, most: int, shortest: float) -> list[int]:
     """The indexes at which parts begin, the first part aside. Cuts get cheaper until there are `fewest` parts."""
     cohesion, cuts = _cohesion(run, shortest), []
-    for cost in np.arange(_COST, -_COST, -0.5):
+    for cost in np.arange(_COST, -_COST, -0.3):
         cuts = _likely(_chances(cohesion, np.append(run.cues, 0) - cost), run.times, shortest)
         if len(cuts) + 1 >= fewest:
             break

@@ -25,7 +25,7 @@ _TURNING = re.compile(
     r"|^(?:okay|all ?right|right) ?,? (?:so|um|then|well)|\bthank(?:s| you)\b|any (?:other )?questions|so much for"
 )
 # Natural logarithms of odds, as in boundaries.py.
-_FOR_ANNOUNCING, _FOR_TURNING, _FOR_PAUSE, _FOR_SLIDE = 2.2, 0.7, 1.5, 4.0
+_FOR_ANNOUNCING, _FOR_TURNING, _FOR_PAUSE, _FOR_SLIDE = 2.2, 0.7, 1.0, 2.8
 _LONG_PAUSE_S = 3.0
 _SLIDE_REACH_S = 6.0  # A speaker turns the page this near to the sentence that begins it.
 

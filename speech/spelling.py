@@ -29,7 +29,8 @@ _EVEN_ODDS_LETTERS, _EVEN_ODDS_LIKENESS = 5, 76
 _MOST_TRIALS = 24  # In one window.
 _FOLLOWING_WORDS = 2  # Scored too: they fit badly if the term swallowed a word, or left part of itself behind.
 _NEAR_SOUNDS = str.maketrans("JB0M", "XPTN")  # In metaphone's letters: j and ch, b and p, th and t, m and n.
-_CLOSELY_ALIKE, _SHORT_TERM = 80, 4  # Asked of a term so short, and of one that would replace a single known word.
+_CLOSELY_ALIKE, _SHORT_TERM = 80, 4  # Asked of a term so short, and of one that would replace a single familiar word.
+_FAMILIAR = 3e-6  # A rarer word from Whisper is as likely a guess at jargon as an unknown one is.
 _EVERYDAY = 1e-5  # The frequency from which a word is more likely right than a rare spelling of it in lower case.
 _NAME = re.compile(r"(\W*)([^\W\d_]{3,})((?:['’]s)?\W*)")
 _SAME_NAME = 75  # By letters: one in four may differ.
@@ -120,7 +121,8 @@ def candidates(words: Sequence[Word], terms: Sequence[str], language: str) -> li
         rivals = (o for o in kept if o.term == c.term and o.first < c.last and c.first < o.last)
         needed = max([_SOUNDS_ALIKE + _IF_SURE * sureness, *(rival.likeness - _CLOSE_SECOND for rival in rivals)])
         known = all(squash(word.text) in _frequencies(language) for word in heard)
-        if len(c.term) <= _SHORT_TERM or (known and len(heard) == 1):
+        familiar = len(heard) == 1 and _frequencies(language).get(squash(heard[0].text), 0) >= _FAMILIAR
+        if len(c.term) <= _SHORT_TERM or familiar:
             needed = max(needed, _CLOSELY_ALIKE)
         if c.likeness >= needed and _allowed(heard, c.term, language):
             kept.append(c._replace(plain=max(sureness, 0.01) * known))
