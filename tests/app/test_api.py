@@ -130,7 +130,7 @@ def test_sound_without_a_picture(server, tmp_path):
     report = server.report(server.upload(clips.write_talk(tmp_path / "voice.m4a", picture=False)))
     assert (report["status"], report["frames"]) == ("succeeded", [])
     assert [warning["code"] for warning in report["warnings"]] == ["no_video"]
-    assert any("250" in insight["text"] for insight in report["insights"])
+    assert "250" in " ".join([report["summary"], *(insight["text"] for insight in report["insights"])])
 
 
 def test_captions_stand_in_for_whisper(server, talk, captions):

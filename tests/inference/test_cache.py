@@ -1,5 +1,6 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -32,6 +33,10 @@ def test_a_failed_download_is_tried_again(tmp_path, hub):
 
 
 def test_a_damaged_model_names_its_folder(tmp_path, hub):
-    hub.files = dict.fromkeys(embedding_recipe("en").files, b"not a model")
-    with pytest.raises(Outage, match=f"{tmp_path}.*Delete that folder"):
-        EmbedderLoader(ModelCache(tmp_path, hub.address))("en", unwatched)
+    cache, recipe = ModelCache(tmp_path, hub.address), embedding_recipe("en")
+    hub.files = dict.fromkeys(recipe.files, b"not a model")
+    with pytest.raises(Outage, match=f"could not be prepared in {tmp_path}"):
+        EmbedderLoader(cache)("en", unwatched)
+    emptied = cache.get(replace(recipe, prepare=lambda source, target: None), unwatched)
+    with pytest.raises(Outage, match=f"{emptied}.*Delete that folder"):
+        EmbedderLoader(cache)("en", unwatched)
