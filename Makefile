@@ -5,7 +5,7 @@ BIN := .venv/bin
 DATA ?= ../shared
 PEERS := build/peers
 
-.PHONY: run install test test-live lint constraints bench-quality bench-speed
+.PHONY: run install test test-live lint constraints schema bench-quality bench-speed
 
 run: install
 	$(BIN)/showtell serve --port $(PORT)
@@ -37,6 +37,9 @@ $(PEERS)/installed: benchmarks/requirements.txt
 # Pins what is installed in .venv. Run it after an upgrade has passed the tests.
 constraints:
 	$(BIN)/pip list --format=freeze --exclude showtell --exclude pip --exclude setuptools > constraints.txt
+
+schema: .venv/installed
+	$(BIN)/python -c 'import json, app.exports.schema as s; print(json.dumps(s.report_schema(), indent=1))' > docs/report.schema.json
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Showtell needs Python 3.11 or newer: make PYTHON=python3.11")'

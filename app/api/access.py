@@ -9,6 +9,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from app.api.problems import Forbidden, Unauthorized
 from app.jobs.service import Service
 from app.settings import is_loopback
+from app.storage.job import JobRecord
 
 
 def _service(request: Request) -> Service:
@@ -37,3 +38,10 @@ def _owner(request: Request, service: Jobs, bearer: _Bearer) -> str | None:
 
 
 Owner = Annotated[str | None, Depends(_owner)]
+
+
+def _job(id: str, service: Jobs, owner: Owner) -> JobRecord:
+    return service.job(id, owner)
+
+
+TheJob = Annotated[JobRecord, Depends(_job)]

@@ -1,19 +1,17 @@
-"""The routes under /v1/jobs."""
+"""The routes that make, list and steer jobs."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.api import upload
-from app.api.access import Jobs, Owner
+from app.api.access import Jobs, Owner, TheJob
 from app.api.problems import documented
-from app.storage.job import Job, JobRecord, Step
-from domain.report import Model, Report
+from app.storage.job import Job, Step
+from domain.report import Model
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422))
-_NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 
 
 class JobPage(Model):
@@ -24,13 +22,6 @@ class JobPage(Model):
 class StepPage(Model):
     items: list[Step]
     next_cursor: None = None
-
-
-def _job(id: str, service: Jobs, owner: Owner) -> JobRecord:
-    return service.job(id, owner)
-
-
-TheJob = Annotated[JobRecord, Depends(_job)]
 
 
 @router.post("", status_code=202, responses=documented(413), openapi_extra={"requestBody": upload.REQUEST_BODY})
@@ -60,33 +51,10 @@ def get_job(job: TheJob) -> Job:
     return job
 
 
-@router.get("/{id}/report", response_model=Report, responses=documented(404, 409))
-def get_report(job: TheJob, service: Jobs, format: Literal["json"] = "json") -> Response:
-    return Response(service.report(job), media_type="application/json")
-
-
 @router.get("/{id}/steps", responses=documented(404))
 def get_steps(job: TheJob, service: Jobs) -> StepPage:
     """What each step of each attempt did."""
     return StepPage(items=service.store.records.steps(job.id))
-
-
-@router.head("/{id}/media", include_in_schema=False)
-@router.get("/{id}/media", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}, **documented(404)})
-def get_media(job: TheJob, service: Jobs) -> FileResponse:
-    """The uploaded file. Range requests are honoured."""
-    return FileResponse(
-        service.media(job), 200, _NO_SNIFFING, job.media_type, filename=job.name, content_disposition_type="inline"
-    )
-
-
-@router.get(
-    "/{id}/frames/{frame_id}",
-    response_class=FileResponse,
-    responses={200: {"content": {"image/jpeg": {}}}, **documented(404)},
-)
-def get_frame(job: TheJob, frame_id: str, service: Jobs) -> FileResponse:
-    return FileResponse(service.frame(job, frame_id), media_type="image/jpeg")
 
 
 @router.post("/{id}/cancel", responses=documented(404, 409))

@@ -9,10 +9,9 @@ from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI
-from fastapi.responses import RedirectResponse
 
 from agents.agent import Agent
-from app.api import health, jobs
+from app.api import health, jobs, results, site
 from app.api.problems import Problem, answer_with_problems
 from app.jobs.service import Service, open_service
 from app.settings import Settings
@@ -26,9 +25,9 @@ def create_app(service: Service) -> FastAPI:
     # The interactive docs are off because they load their scripts from another host.
     app = FastAPI(title="Showtell", version=version("showtell"), docs_url=None, redoc_url=None)
     app.state.service = service
-    app.include_router(jobs.router)
-    app.include_router(health.router)
-    app.get("/", include_in_schema=False)(lambda: RedirectResponse("/openapi.json"))
+    for routes in (jobs.router, results.router, health.router, site.router):
+        app.include_router(routes)
+    app.mount("/web", site.PageFiles())
     answer_with_problems(app)
     app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
     return app

@@ -10,23 +10,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from app.cli.inputs import Input
+from app.cli.output import Output, print_bytes
 from app.cli.progress import progress_bar
-from app.cli.reading import print_report
 from app.jobs.child import Child
 from app.jobs.service import Service, open_service
 from app.jobs.worker import describe
 from app.settings import Settings
-from app.storage.job import ACTIVE
+from app.storage.job import ACTIVE, JobRecord
 from domain.errors import BadInput, ShowtellError
 from domain.protocols import Progress
 from domain.recording import Options, is_captions
-from domain.report import Report
 from domain.text import one_line
 
 _POLL_S = 0.05
 
 
-def analyze_all(settings: Settings, child: Child, inputs: Sequence[Input], options: Options, as_json: bool) -> bool:
+def analyze_all(settings: Settings, child: Child, inputs: Sequence[Input], options: Options, output: Output) -> bool:
     """Whether every input gave a report."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
@@ -37,23 +36,20 @@ def analyze_all(settings: Settings, child: Child, inputs: Sequence[Input], optio
             name = one_line(item.path.name)
             try:
                 with progress_bar(name) as progress:
-                    report = _analyze(service, item, options, progress)
+                    job = _analyze(service, item, options, progress)
+                output.write(service, job)
+            except BrokenPipeError:
+                raise
             except (ShowtellError, OSError) as error:
                 all_reported, notice = False, describe(error)
                 print(f"{name}: {one_line(notice.message)} ({notice.code})", file=sys.stderr)
-                if as_json:
-                    _print_line(
-                        json.dumps({"status": "failed", "video": {"name": name}, "error": dict(notice)}).encode()
-                    )
-            else:
-                if as_json:
-                    _print_line(report)
-                else:
-                    print_report(Report.model_validate_json(report))
+                if output.is_json_lines:
+                    failure = {"status": "failed", "video": {"name": name}, "error": dict(notice)}
+                    print_bytes(json.dumps(failure).encode() + b"\n")
     return all_reported
 
 
-def _analyze(service: Service, item: Input, options: Options, progress: Progress) -> bytes:
+def _analyze(service: Service, item: Input, options: Options, progress: Progress) -> JobRecord:
     if item.problem:
         raise item.problem
     job_id = ""
@@ -80,7 +76,7 @@ def _analyze(service: Service, item: Input, options: Options, progress: Progress
         raise ShowtellError(job.error.code, job.error.message)
     if job.status == "canceled":
         raise ShowtellError("canceled", "The job was canceled.")
-    return service.report(job)
+    return job
 
 
 def _copy(service: Service, source: Path, target: Path, captions: bool) -> None:
@@ -91,8 +87,3 @@ def _copy(service: Service, source: Path, target: Path, captions: bool) -> None:
         shutil.copyfile(source, target)
     except PermissionError as error:
         raise BadInput("file_unreadable", f"{one_line(str(source))} cannot be read: {error.strerror}.") from error
-
-
-def _print_line(document: bytes) -> None:
-    sys.stdout.buffer.write(document + b"\n")
-    sys.stdout.buffer.flush()

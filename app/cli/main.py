@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.exports.formats import Format
 from domain.errors import ShowtellError
 
 if TYPE_CHECKING:
@@ -21,12 +22,19 @@ cli = typer.Typer(
 )
 models = typer.Typer(help="The speech and embedding models.", no_args_is_help=True)
 cli.add_typer(models, name="models")
+jobs = typer.Typer()
+cli.add_typer(jobs, name="jobs")
+
+_Format = Annotated[Format | None, typer.Option(help="Without it: by the ending of --output, or else text to read.")]
+_Target = Annotated[str | None, typer.Option("--output", "-o", metavar="PATH", help="A file, or a folder.")]
 
 
 @cli.command()
 def analyze(
     files: Annotated[list[Path], typer.Argument(help="Videos, audio files, caption files, or folders of them.")],
     json: Annotated[bool, typer.Option("--json", help="Print one JSON report a line, in the order given.")] = False,
+    format: _Format = None,
+    target: _Target = None,
     captions: Annotated[Path | None, typer.Option(help="Use this WebVTT or SRT file instead of Whisper.")] = None,
     language: Annotated[str, typer.Option(metavar="CODE", help="The spoken language, such as en.")] = "",
     vocabulary: Annotated[str, typer.Option(metavar="TERMS", help="Names and jargon, separated by commas.")] = "",
@@ -44,14 +52,66 @@ def analyze(
         settings = _settings()
         options = parse_options(vocabulary, language=language, kind=kind, focus=focus, output_language=output_language)
         inputs = find_inputs(files, captions, options.language)
+        if json and format not in (None, Format.JSON):
+            raise ShowtellError("invalid_request", "Give --json or --format, not both.")
         with closing(Child()) as child:
             if media := [item for item in inputs if not is_captions(item.path.name)]:
                 child.prepare(tasks.load_ahead, tasks.Models.of(settings), not all(item.captions for item in media))
+            from app.cli.output import Output
+
+            output = Output(Format.JSON if json else format, target, len(inputs))
             from app.cli.analyze import analyze_all  # Takes as long to import as the child takes to load.
 
-            all_reported = analyze_all(settings, child, inputs, options, json)
+            all_reported = analyze_all(settings, child, inputs, options, output)
     gc.freeze()  # Spares the interpreter a last collection of all that the libraries hold.
     raise typer.Exit(0 if all_reported else 1)
+
+
+@cli.command()
+def export(
+    job: Annotated[str, typer.Argument(help="Its id, or the start of it, as `showtell jobs` lists it.")],
+    format: _Format = None,
+    target: _Target = None,
+) -> None:
+    """Write a stored report as notes, slides, captions or chapters."""
+    with _plain_errors():
+        from app.cli.jobs import named
+        from app.cli.output import Output
+        from app.jobs.results import Results
+        from app.storage.store import Store
+
+        with closing(Store(_settings().data_dir)) as store:
+            found = named(store.records, job)
+            Output(format, target, reports=1).write(Results(store), found)
+
+
+@jobs.callback(invoke_without_command=True)
+def list_jobs(
+    context: typer.Context, json: Annotated[bool, typer.Option("--json", help="Print one JSON job a line.")] = False
+) -> None:
+    """List the stored jobs, newest first, or delete some."""
+    if context.invoked_subcommand:
+        return
+    with _plain_errors():
+        from app.cli.jobs import print_jobs
+        from app.storage.store import Store
+
+        with closing(Store(_settings().data_dir)) as store:
+            print_jobs(store.records, json)
+
+
+@jobs.command()
+def delete(ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Ids, or the starts of them.")]) -> None:
+    """Stop jobs if they run, and remove them with their files. If one is unknown, none is deleted."""
+    with _plain_errors():
+        from app.cli.jobs import named
+        from app.jobs.child import Child
+        from app.jobs.service import open_service
+
+        with open_service(_settings(), Child()) as service:
+            for job in [named(service.store.records, given) for given in ids]:
+                service.delete(job)
+                typer.echo(f"Deleted {job.id} ({job.name})")
 
 
 @cli.command()
@@ -59,7 +119,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     host: Annotated[str, typer.Option(help="Any address but loopback needs SHOWTELL_API_KEYS.")] = "127.0.0.1",
 ) -> None:
-    """Serve the API, with a worker."""
+    """Serve the page and the API, with a worker."""
     with _plain_errors():
         from app.settings import is_loopback
 

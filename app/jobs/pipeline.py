@@ -58,6 +58,7 @@ class Pipeline:
     def run(self, durably: Durably) -> Report:
         outages: dict[str, Notice] = {}
         durably("probe", self._probe)
+        self.tracker.describe(self._recording.duration, self._seen.frames)
         if not self._recording.has_picture:
             self.tracker.expect_little_of("frames")
         if not self._needs_whisper:
@@ -68,6 +69,7 @@ class Pipeline:
             if not self._has_words:
                 raise
             outages["frames"] = Notice(code=outage.code, message=f"The screen was not read. {outage}")
+        self.tracker.describe(self._recording.duration, self._seen.frames)
         try:
             for piece in range(durably("listen", self._listen)):
                 durably("transcribe", partial(self._transcribe, piece))

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,12 +10,13 @@ from pathlib import Path
 from agents.agent import Agent
 from app.jobs import tasks
 from app.jobs.child import Child
+from app.jobs.results import Results
 from app.jobs.worker import Worker
 from app.settings import Settings
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
 from app.storage.store import Store
-from domain.errors import BadInput, Conflict, NotFound, ShowtellError, TooLarge
+from domain.errors import BadInput, Conflict, ShowtellError, TooLarge
 from domain.protocols import unwatched
 from domain.recording import Options, is_captions
 from domain.text import one_line
@@ -26,9 +28,11 @@ _CHECK_S = 30.0
 _LONGEST_NAME = 255
 
 
-class Service:
+class Service(Results):
     def __init__(self, settings: Settings, store: Store, worker: Worker, checker: Child) -> None:
-        self.settings, self.store, self.worker, self._checker = settings, store, worker, checker
+        super().__init__(store)
+        self.settings, self.worker, self._checker = settings, worker, checker
+        self._decoding_sound = threading.Lock()
 
     def check_size(self, size: int, captions: bool) -> None:
         limit = MOST_CAPTION_BYTES if captions else self.settings.max_upload_bytes
@@ -63,30 +67,14 @@ class Service:
         except ShowtellError as error:
             raise error if isinstance(error, BadInput) else BadInput(error.code, error.message) from None
 
-    def job(self, job_id: str, owner: str | None = None) -> JobRecord:
-        """Another owner's job does not exist, as far as the caller can tell."""
-        job = self.store.records.find(job_id)
-        if job is None or owner not in (None, job.owner):
-            raise NotFound("job_not_found", "There is no job with this id.")
-        return job
-
-    def report(self, job: JobRecord) -> bytes:
-        """As JSON. During a retry this is the earlier report."""
-        try:
-            return self.store.folder(job.id).file("report").read_bytes()
-        except FileNotFoundError:
-            raise Conflict("report_not_ready", f"There is no report: the job's status is {job.status}.") from None
-
-    def media(self, job: JobRecord) -> Path:
-        if job.media_type is None:
-            raise NotFound("media_not_found", "This job has captions only.")
-        return self.store.folder(job.id).media
-
-    def frame(self, job: JobRecord, frame_id: str) -> Path:
-        path = self.store.folder(job.id).picture(frame_id)
-        if not re.fullmatch(r"f[0-9]{1,9}", frame_id) or not path.exists():
-            raise NotFound("frame_not_found", "This job has no frame with this id.")
-        return path
+    def sound(self, job: JobRecord) -> Path:
+        """Decoded at first need, and then kept with the job."""
+        media, video, wave = self.media(job), self.report(job).video, self.store.folder(job.id).wave
+        if not wave.exists():
+            with self._decoding_sound, closing(Child()) as child:
+                if not wave.exists():
+                    child.call(tasks.write_wave, unwatched, media, video.audio_track, video.duration, wave)
+        return wave
 
     def cancel(self, job: JobRecord) -> JobRecord:
         """Whichever process runs the job sees this at its next report of progress, and kills the work."""

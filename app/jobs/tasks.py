@@ -62,6 +62,12 @@ def read_captions(progress: Progress, captions: Path, language: str | None) -> H
     return module.read_captions(captions, language)
 
 
+def write_wave(progress: Progress, media: Path, track: int | None, duration: float, target: Path) -> None:
+    from speech import playback
+
+    playback.write_wave(media, track, duration, target, progress)
+
+
 def find_frames(progress: Progress, models: Models, folder: JobFolder, duration: float, speech: Options | None) -> Seen:
     """With `speech`, the sound is prepared meanwhile."""
     from vision.frames import see

@@ -1,7 +1,7 @@
 """An attempt's progress and log, written to its record. It is also how an attempt learns that it was canceled."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +11,7 @@ from app.storage.job import JobRecord, Stage, Step
 from app.storage.records import Records
 from domain.errors import Stopped
 from domain.protocols import Progress, part_of
+from domain.report import Frame
 
 _WRITE_EVERY_S = 0.4
 # Roughly each stage's share of the time on a CPU.
@@ -56,6 +57,11 @@ class Tracker:
         progress = part_of(write, sum(weights[:index]) / sum(weights), sum(weights[: index + 1]) / sum(weights))
         progress(0)
         return progress
+
+    def describe(self, duration: float, frames: Sequence[Frame]) -> None:
+        """For lists of jobs. The first frame with a title is mostly the title card; the very first is often black."""
+        shown = next((frame for frame in frames if frame.title), frames[len(frames) // 2] if frames else None)
+        self._records.describe(self._job, duration, shown.image if shown else None)
 
     @contextmanager
     def logged(self, name: str) -> Iterator[Entry]:

@@ -26,6 +26,11 @@ class JobFolder:
         return self.path / "captions"
 
     @property
+    def wave(self) -> Path:
+        """The sound, once a player has asked for it."""
+        return self.path / "sound.wav"
+
+    @property
     def frames(self) -> Path:
         return self.path / "frames"
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from domain.recording import Options
-from domain.report import Model, Notice, Share
+from domain.report import Model, Notice, Seconds, Share
 
 Status = Literal["queued", "running", "succeeded", "partial", "failed", "canceled"]
 Stage = Literal["probe", "frames", "speech", "agents", "done"]
@@ -24,6 +24,8 @@ class Job(Model):
     error: Notice | None
     attempt: int = Field(description="1, and one more for each retry.")
     options: Options
+    duration: Seconds | None = Field(description="Null until the file has been probed.")
+    thumbnail: str | None = Field(description="The route of a frame's picture; null until there is one.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None

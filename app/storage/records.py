@@ -40,6 +40,9 @@ class Records:
     def find(self, job_id: str) -> JobRecord | None:
         return next(iter(self._jobs(jobs.select().where(jobs.c.id == job_id))), None)
 
+    def starting_with(self, prefix: str) -> list[JobRecord]:
+        return self._jobs(jobs.select().where(jobs.c.id.startswith(prefix, autoescape=True)))
+
     def page(self, owner: str | None, below: int | None, limit: int) -> list[JobRecord]:
         """Newest first. Without an owner, everyone's."""
         query = jobs.select().order_by(jobs.c.number.desc()).limit(limit)
@@ -77,6 +80,9 @@ class Records:
             detail=detail,
             started_at=sa.func.coalesce(jobs.c.started_at, sa.literal(datetime.now(UTC), Instant)),
         )
+
+    def describe(self, job: JobRecord, duration: float, thumbnail: str | None) -> None:
+        self._change(job, duration=duration, thumbnail=thumbnail)
 
     def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
         """False if this attempt had already ended. One that is cut short keeps the stage that it reached."""

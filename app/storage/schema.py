@@ -27,6 +27,8 @@ jobs = sa.Table(
     sa.Column("media_type", sa.String),
     sa.Column("digest", sa.String, index=True),
     sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("duration", sa.Float),
+    sa.Column("thumbnail", sa.String),
     sa.Column("attempt", sa.Integer, nullable=False),
     sa.Column("executor", sa.String),
     sa.Column("deaths", sa.Integer, nullable=False),

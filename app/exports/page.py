@@ -1,0 +1,37 @@
+"""The notes, the pictures and the transcript as one HTML file that needs no script and no other file."""
+
+from collections.abc import Sequence
+
+import jinja2
+
+from app.exports.formats import Pictures
+from app.exports.notes import arranged
+from app.exports.pictures import embedded
+from domain.report import Report
+from domain.spans import Timeline, stamp
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("app", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["stamp"] = stamp
+
+
+def single_file(report: Report, pictures: Pictures) -> str:
+    speech, first_shown = Timeline(report.transcript), {f.id: f.repeat_of or f.id for f in report.frames}
+
+    def anchor(evidence: Sequence[str]) -> str:
+        """A sentence, if any is cited."""
+        return next((key for key in evidence if key not in first_shown), None) or first_shown[evidence[0]]
+
+    return _TEMPLATES.get_template("exports/page.html").render(
+        notes=arranged(report),
+        language=report.video.language or "en",
+        frames=[frame for frame in report.frames if not frame.repeat_of],
+        said=lambda topic: speech.starting(topic.start, topic.end),
+        picture=lambda frame: embedded(pictures(frame.id)),
+        anchor=anchor,
+    )

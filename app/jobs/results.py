@@ -1,0 +1,43 @@
+"""Reading what is stored of a job. This needs no worker."""
+
+import re
+from pathlib import Path
+
+from app.exports.formats import FORMS, Format
+from app.storage.job import JobRecord
+from app.storage.store import Store
+from domain.errors import Conflict, NotFound
+from domain.report import Report
+
+
+class Results:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    def job(self, job_id: str, owner: str | None = None) -> JobRecord:
+        """Another owner's job does not exist, as far as the caller can tell."""
+        job = self.store.records.find(job_id)
+        if job is None or owner not in (None, job.owner):
+            raise NotFound("job_not_found", "There is no job with this id.")
+        return job
+
+    def report(self, job: JobRecord) -> Report:
+        """During a retry this is the earlier report."""
+        try:
+            return self.store.folder(job.id).load("report", Report)
+        except FileNotFoundError:
+            raise Conflict("report_not_ready", f"There is no report: the job's status is {job.status}.") from None
+
+    def export(self, job: JobRecord, format: Format) -> bytes:
+        return FORMS[format].write(self.report(job), lambda frame_id: self.frame(job, frame_id))
+
+    def media(self, job: JobRecord) -> Path:
+        if job.media_type is None:
+            raise NotFound("media_not_found", "This job has captions only.")
+        return self.store.folder(job.id).media
+
+    def frame(self, job: JobRecord, frame_id: str) -> Path:
+        path = self.store.folder(job.id).picture(frame_id)
+        if not re.fullmatch(r"f[0-9]{1,9}", frame_id) or not path.exists():
+            raise NotFound("frame_not_found", "This job has no frame with this id.")
+        return path

@@ -1,0 +1,65 @@
+// The public API. An error's message says what happened and what to do.
+
+export class Problem extends Error {
+  constructor(code, message) {
+    super(message);
+    this.code = code;
+  }
+}
+
+const unreachable = () => new Problem("unreachable", "Showtell cannot be reached. Check that it is still running.");
+
+function refusal(status, body) {
+  if (status === 401) {
+    return new Problem("unauthorized", "This server needs a key, which the page cannot send. Use the API with your key.");
+  }
+  return new Problem(body?.code ?? "unknown", body?.detail ?? `The server answered with status ${status}. Try again.`);
+}
+
+let clockOffset = 0;
+
+/** In milliseconds, on the server's clock. */
+export const serverNow = () => Date.now() + clockOffset;
+
+export async function request(route, options) {
+  const response = await fetch(route, options).catch(() => Promise.reject(unreachable()));
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  clockOffset = Date.parse(response.headers.get("Date")) - Date.now() || 0;
+  return response;
+}
+
+export const getJson = async (route) => (await request(route)).json();
+export const jobRoute = (id) => `/v1/jobs/${encodeURIComponent(id)}`;
+export const isActive = (job) => job.status === "queued" || job.status === "running";
+
+/** Resolves with the job, or with null if `signal` aborted it. Only XMLHttpRequest tells an upload's progress. */
+export function upload(form, signal, onProgress) {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) return resolve(null);
+    const sending = new XMLHttpRequest();
+    sending.open("POST", "/v1/jobs");
+    sending.responseType = "json";
+    sending.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    sending.onload = () =>
+      sending.status === 202 ? resolve(sending.response) : reject(refusal(sending.status, sending.response));
+    sending.onerror = () =>
+      reject(new Problem("unreachable", "The upload broke off. Check that this is a file and that Showtell is running."));
+    sending.onabort = () => resolve(null);
+    signal.addEventListener("abort", () => sending.abort());
+    sending.send(form);
+  });
+}
+
+/** Runs `work` now, and again after the seconds that it returns. What this returns runs it again at once. */
+export function keepFresh(signal, work) {
+  let timer;
+  let turn = Promise.resolve();
+  async function run() {
+    clearTimeout(timer);
+    const seconds = signal.aborted ? null : await work();
+    if (seconds) timer = setTimeout(refresh, 1000 * seconds);
+  }
+  const refresh = () => (turn = turn.then(run).catch(reportError));
+  refresh();
+  return refresh;
+}

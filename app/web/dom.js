@@ -1,0 +1,37 @@
+// Building elements. A string always becomes a text node, so nothing from a recording is ever read as markup.
+
+/** h("a.time", { href, onclick }, "1:05"). Attributes and children that are null or false are left out. */
+export function h(selector, attributes = {}, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return fill(element, children);
+}
+
+export function fill(element, ...children) {
+  const fragment = document.createDocumentFragment();
+  for (const child of children.flat(Infinity)) {
+    if (child != null && child !== false && child !== "") fragment.append(child);
+  }
+  element.replaceChildren(fragment);
+  return element;
+}
+
+/** A button that copies what `text` returns. Browsers offer the clipboard only on https and localhost. */
+export function copyButton(label, text) {
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text());
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = label), 1500);
+    } catch {
+      prompt("Copy this:", text());
+    }
+  }
+  const button = h("button.quiet", { onclick: copy, "aria-live": "polite" }, label);
+  return button;
+}

@@ -1,0 +1,78 @@
+// Choosing recordings and their options.
+import { request } from "../api.js";
+import { fill, h } from "../dom.js";
+import { paired } from "./pairing.js";
+import { send } from "./uploads.js";
+
+const KINDS = { "": "Judge it from the recording", lecture: "Lecture", meeting: "Meeting", how_to: "How-to", interview: "Interview" };
+const SUGGESTED = "ar cs da de el en es fi fr he hi hu id it ja ko nl no pl pt ro ru sv th tr uk vi zh".split(" ");
+
+function optionFields() {
+  const names = new Intl.DisplayNames("en", { type: "language" });
+  const field = (label, hint, control) => h("label", {}, h("span", {}, label), control, h("span.small.faint", {}, hint));
+  const text = (name, placeholder, more) => h("input", { type: "text", name, placeholder, autocomplete: "off", ...more });
+  return h(
+    "form.options",
+    { onsubmit: (event) => event.preventDefault() },
+    field("Captions", "For one video. With several, drop NAME.vtt beside each.", h("input", { type: "file", name: "captions", accept: ".vtt,.srt" })),
+    field("Spoken language", "A code. Empty, it is judged from the speech.", text("language", "en", { list: "languages" })),
+    field("Vocabulary", "Names and jargon, with commas between them.", text("vocabulary", "PgBouncer, WAL")),
+    field("Kind", "Decides what the notes look for.", h("select", { name: "kind" }, Object.entries(KINDS).map(([value, label]) => h("option", { value }, label)))),
+    field("Focus", "Needs a language model on the server.", text("focus", "temperatures and timings", { maxlength: 300 })),
+    field("Language of the notes", "Needs a language model on the server.", text("output_language", "de", { list: "languages" })),
+    h("datalist", { id: "languages" }, SUGGESTED.map((code) => h("option", { value: code }, names.of(code)))),
+  );
+}
+
+export function uploadForm(signal) {
+  const options = optionFields();
+  const problem = h("p.problem", { role: "alert" });
+
+  function take(files) {
+    const { captions, ...fields } = Object.fromEntries(new FormData(options));
+    const recordings = paired(files, fields.language);
+    if (captions.name && recordings.length > 1) {
+      return fill(problem, "The captions under Options are for one video. Choose one, or drop NAME.vtt beside each.");
+    }
+    fill(problem);
+    for (const recording of recordings) send({ ...fields, ...recording, ...(captions.name ? { captions } : {}) });
+    if (recordings.length) options.elements.captions.value = "";
+  }
+
+  async function trySample() {
+    sample.disabled = true;
+    try {
+      const file = new File([await (await request("/v1/sample")).blob()], "pork-slow.mp4");
+      const job = await send({ file });
+      if (job && !signal.aborted) location.hash = `#/jobs/${job.id}`;
+    } catch (error) {
+      fill(problem, error.message);
+    }
+    sample.disabled = false;
+  }
+
+  const chooser = h("input", { type: "file", multiple: true, hidden: true, id: "recordings" });
+  chooser.addEventListener("change", () => {
+    take([...chooser.files]);
+    chooser.value = "";
+  });
+  const sample = h("button", { onclick: trySample }, "Try the sample");
+  const zone = h(
+    "div.drop.stack",
+    {},
+    h("p", {}, "Drop videos, audio or captions here"),
+    h("div.row", {}, h("button.primary", { onclick: () => chooser.click() }, "Choose files"), sample, chooser),
+  );
+
+  // Anywhere on the page, since a near miss would make the browser open the file instead.
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    const react = (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      zone.classList.toggle("over", type === "dragover");
+      if (type === "drop") take([...event.dataTransfer.files]);
+    };
+    document.addEventListener(type, react, { signal });
+  }
+  return h("div.stack", {}, zone, h("details", {}, h("summary", {}, "Options for the next upload"), options), problem);
+}

@@ -1,0 +1,84 @@
+// The jobs, newest first, a page at a time. The address holds the cursors that led to the page.
+import { getJson, isActive, keepFresh } from "../api.js";
+import { fill, h } from "../dom.js";
+import { statusOf } from "../status.js";
+import { stamp } from "../times.js";
+
+const PAGE = 10;
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const addressOf = (cursors) => (cursors.length ? `#/?pages=${cursors.join(",")}` : "#/");
+
+function jobRow(job, onChange) {
+  const href = `#/jobs/${job.id}`;
+  const status = statusOf(job, onChange);
+  const picture = h("a.thumbnail", { href, tabindex: -1, "aria-hidden": "true" });
+  const facts = h("p.small.faint");
+  const about = h("div", {}, h("h3", {}, h("a", { href, dir: "auto" }, job.name)), facts, status.state);
+
+  function update(now) {
+    if (now.thumbnail && !picture.firstChild) fill(picture, h("img", { src: `${now.thumbnail}?width=320`, alt: "" }));
+    fill(facts, now.duration !== null && `${stamp(now.duration)} · `, DATE.format(new Date(now.created_at)));
+    status.update(now);
+  }
+  return { element: h("li", {}, picture, about, status.actions), update };
+}
+
+export function jobList(parameters, signal) {
+  const heading = h("h2", { tabindex: -1 }, "Recordings");
+  const notice = h("p.faint", { role: "status" }, "Loading…");
+  const list = h("ul.jobs.bare");
+  const [newer, older] = ["← Newer", "Older →"].map((label) => h("a", { hidden: true }, label));
+  const rows = new Map();
+  const cursorsIn = (given) => given.get("pages")?.match(/\d+/g) ?? [];
+  let cursors = cursorsIn(parameters);
+
+  function changed(action) {
+    if (action === "Delete") heading.focus();
+    refresh();
+  }
+
+  // Rows are kept and changed in place, so that the keyboard's focus stays where it is.
+  function show({ items, next_cursor }) {
+    for (const [id, row] of rows) {
+      if (items.some((job) => job.id === id)) continue;
+      row.element.remove();
+      rows.delete(id);
+    }
+    items.forEach((job, index) => {
+      if (!rows.has(job.id)) {
+        rows.set(job.id, jobRow(job, changed));
+        list.insertBefore(rows.get(job.id).element, list.children[index]);
+      }
+      rows.get(job.id).update(job);
+    });
+    Object.assign(newer, { href: addressOf(cursors.slice(0, -1)), hidden: !cursors.length });
+    Object.assign(older, { href: addressOf([...cursors, next_cursor]), hidden: !next_cursor });
+    tell(items.length ? "" : "Nothing here yet. Drop a video above, or try the sample.", "faint");
+    if (!items.length && cursors.length) location.replace(newer.href);
+  }
+
+  function tell(message, className) {
+    if (notice.textContent !== message) Object.assign(notice, { textContent: message, className, hidden: !message });
+  }
+
+  const refresh = keepFresh(signal, async () => {
+    try {
+      const page = await getJson(`/v1/jobs?limit=${PAGE}${cursors.length ? `&cursor=${cursors.at(-1)}` : ""}`);
+      if (!signal.aborted) show(page);
+      return page.items.some(isActive) ? 1 : 10;
+    } catch (error) {
+      tell(error.message, "problem");
+      return 3;
+    }
+  });
+
+  return {
+    element: h("section.stack", {}, heading, notice, list, h("nav.pager", { "aria-label": "Pages" }, newer, older)),
+    showNewest: () => (cursors.length ? (location.hash = "#/") : refresh()),
+    go(given) {
+      cursors = cursorsIn(given);
+      heading.focus();
+      refresh();
+    },
+  };
+}

@@ -1,0 +1,24 @@
+// The address decides the view: #/ and #/?pages=…, or #/jobs/ID with ?t= and &cite=.
+import { homeView } from "./home/view.js";
+import { jobView } from "./report/job.js";
+
+const main = document.querySelector("main");
+let shown = null;
+
+function follow() {
+  const [path, query] = location.hash.slice(1).split("?");
+  const parameters = new URLSearchParams(query);
+  const jobId = path.match(/^\/jobs\/([^/]+)$/)?.[1];
+  if (shown && shown.jobId === jobId) return shown.view.go(parameters);
+  const first = !shown;
+  shown?.leaving.abort();
+  const leaving = new AbortController();
+  const view = jobId ? jobView(jobId, parameters, leaving.signal) : homeView(parameters, leaving.signal);
+  shown = { jobId, leaving, view };
+  main.replaceChildren(view.element);
+  scrollTo(0, 0);
+  if (!first) main.focus({ preventScroll: true });
+}
+
+addEventListener("hashchange", follow);
+follow();

@@ -1,0 +1,93 @@
+// One job: its progress until there is a report, and then the report.
+import { getJson, isActive, jobRoute, keepFresh } from "../api.js";
+import { fill, h } from "../dom.js";
+import { statusOf } from "../status.js";
+import { stamp } from "../times.js";
+import { exportMenu } from "./exports.js";
+import { reportView } from "./view.js";
+
+const KINDS = { lecture: "Lecture", meeting: "Meeting", how_to: "How-to", interview: "Interview" };
+const back = () => h("a", { href: "#/" }, "Back to the recordings");
+
+function factsOf({ duration, language, kind }) {
+  const spoken = language && new Intl.DisplayNames("en", { type: "language" }).of(language);
+  return [stamp(duration), KINDS[kind], spoken].filter(Boolean).join(" · ");
+}
+
+export function jobView(id, parameters, signal) {
+  const title = h("h1", {}, "Loading…");
+  const [facts, state, tools] = [h("p.faint"), h("div.state"), h("div.row")];
+  const problem = h("p.problem", { role: "alert" });
+  const body = h("div");
+  const element = h("div.job.narrow", {}, h("div.heading", {}, h("div.title", {}, title, facts), tools, state), problem, body);
+  let [status, reading, loaded] = [null, null, null];
+
+  function changed(action) {
+    if (action === "Delete") location.replace("#/");
+    else refresh();
+  }
+
+  /** A retry leaves the earlier report readable, so there may be one whatever the status. */
+  async function load(job) {
+    const mayHaveOne = job.stage === "done" || job.attempt > 1;
+    const version = `${job.attempt} ${job.stage === "done"}`;
+    if (!mayHaveOne || version === loaded || (reading && job.stage !== "done")) return;
+    const [report, steps] = await Promise.all(["report", "steps"].map((part) => getJson(`${jobRoute(id)}/${part}`))).catch(
+      (error) => (error.code === "report_not_ready" ? [] : Promise.reject(error)),
+    );
+    loaded = version;
+    if (!report || signal.aborted) return;
+    reading?.close();
+    reading = reportView(report, steps.items);
+    element.classList.remove("narrow");
+    fill(facts, factsOf(report.video));
+    fill(tools, status.actions, exportMenu(report));
+    fill(body, reading.element);
+    reading.open(parameters);
+  }
+
+  function show(job) {
+    if (!status) {
+      status = statusOf(job, changed);
+      document.title = `${job.name} · Showtell`;
+      fill(title, h("bdi", {}, job.name));
+      fill(state, status.state);
+      fill(tools, status.actions);
+    }
+    status.update(job);
+    state.classList.toggle("settled", job.status === "succeeded");
+    if (reading || body.dataset.active === String(isActive(job))) return;
+    body.dataset.active = isActive(job);
+    const next = isActive(job) ? "The report will appear here. You can leave meanwhile: the work goes on. " : "";
+    fill(body, job.stage !== "done" && h("p.faint", {}, next || "Retry goes on from where it stopped. ", back()));
+  }
+
+  const refresh = keepFresh(signal, async () => {
+    try {
+      const job = await getJson(jobRoute(id));
+      if (signal.aborted) return null;
+      show(job);
+      await load(job);
+      fill(problem);
+      return isActive(job) ? 1 : null;
+    } catch (error) {
+      if (error.code === "job_not_found") {
+        reading?.close();
+        fill(element, h("h1", {}, "This recording is not here"), h("p", {}, "It may have been deleted. ", back()));
+        return null;
+      }
+      if (!status) fill(title, "The report cannot be loaded");
+      if (problem.textContent !== error.message) fill(problem, error.message);
+      return 3;
+    }
+  });
+  signal.addEventListener("abort", () => reading?.close());
+
+  return {
+    element,
+    go(given) {
+      parameters = given;
+      reading?.open(given);
+    },
+  };
+}

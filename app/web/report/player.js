@@ -1,0 +1,131 @@
+// Plays the upload. If the browser cannot, it plays the server's copy of the sound under the key frames.
+// With no sound either, only the frames follow the links. Fires "time" whenever the position changes.
+import { jobRoute } from "../api.js";
+import { fill, h } from "../dom.js";
+import { indexAt } from "../times.js";
+
+const SILENT_FOR_S = 1.5;
+
+export class Player extends EventTarget {
+  time = 0;
+  #report;
+  #route;
+  #video = null;
+  #wanted = false; // Whether it should be playing, which a change of source must not forget.
+  #showsFrames = false;
+  #screen = h("div.screen");
+  #notice = h("p.small.faint", { role: "status" });
+  element = h("div.player", {}, this.#screen, this.#notice);
+
+  constructor(report) {
+    super();
+    this.#report = report;
+    this.#route = jobRoute(report.job_id);
+    if (report.usage.probe.method === "captions") this.#useStills("These are captions alone, so there is nothing to play.");
+    else this.#useUpload();
+  }
+
+  seek(time) {
+    if (this.#video?.readyState) this.#video.currentTime = time;
+    this.#moved(time);
+  }
+
+  play() {
+    this.#wanted = true;
+    this.#video?.play().catch(() => {}); // Refused or interrupted, it stays cued. A bad source fires "error".
+  }
+
+  /** Removing a video does not end its download. */
+  close() {
+    const video = this.#video;
+    this.#video = null;
+    video?.removeAttribute("src");
+    video?.load();
+  }
+
+  get #hasSound() {
+    return !this.#report.warnings.some((warning) => warning.code === "no_audio");
+  }
+
+  #useUpload() {
+    const instead = () => this.#useSound("This browser cannot play the file, so here is its sound with the key frames.");
+    const video = this.#load("media", instead);
+    const { frames, video: about } = this.#report;
+    if (frames.length) video.poster = frames[0].image;
+    video.addEventListener("loadedmetadata", () => {
+      if (video.videoWidth || !frames.length) return;
+      this.#showsFrames = true;
+      fill(this.#notice, "This browser cannot play the picture, so the key frames stand in for it.");
+      this.#moved(this.time);
+    });
+    // A browser plays the picture alone, with no error, if it does not know the sound's format.
+    video.addEventListener("timeupdate", () => {
+      const played = video.played.length ? video.played.end(0) - video.played.start(0) : 0;
+      const silent = video.webkitAudioDecodedByteCount === 0 || video.mozHasAudio === false;
+      if (video === this.#video && about.audio_track && played > SILENT_FOR_S && silent) {
+        this.time = this.#sought;
+        instead();
+      }
+    });
+    video.addEventListener("seeked", () => (this.#sought = video.currentTime));
+    if (about.audio_track > 1) {
+      const onclick = () => this.#useSound(`Track ${about.audio_track}, with the key frames.`);
+      fill(this.#notice, h("button.quiet", { onclick }, `Hear track ${about.audio_track}, which was transcribed`));
+    }
+  }
+
+  #sought = 0;
+
+  #useSound(why) {
+    const failed = "This browser cannot play the file. Each link still shows its frame.";
+    if (!this.#hasSound) return this.#useStills(failed);
+    this.#showsFrames = true;
+    fill(this.#notice, "Preparing the sound…");
+    this.#load("sound", () => this.#useStills(failed)).addEventListener("loadedmetadata", () => fill(this.#notice, why));
+    this.#moved(this.time);
+    if (this.#wanted) this.play();
+  }
+
+  #useStills(why) {
+    this.close();
+    this.#showsFrames = true;
+    fill(this.#screen, this.#report.frames.length > 0 && h("img", { alt: "The screen at this time" }));
+    fill(this.#notice, why);
+    this.#moved(this.time);
+  }
+
+  #load(source, onFailure) {
+    this.close();
+    const { language } = this.#report.video;
+    const track = (kind, format, label) =>
+      h("track", { kind, label, srclang: language, src: `${this.#route}/report?format=${format}` });
+    const video = h(
+      "video",
+      { controls: true, playsinline: true, preload: "metadata", src: `${this.#route}/${source}` },
+      this.#report.transcript.length > 0 && track("captions", "vtt", "Transcript"),
+      track("chapters", "chapters", "Chapters"),
+    );
+    const on = (type, react) => video.addEventListener(type, () => video === this.#video && react());
+    on("error", onFailure);
+    on("loadedmetadata", () => {
+      video.classList.toggle("sound-only", !video.videoWidth && !this.#report.frames.length);
+      if (this.time) video.currentTime = this.time;
+    });
+    on("timeupdate", () => video.readyState && !video.error && this.#moved(video.currentTime));
+    on("play", () => (this.#wanted = true));
+    on("pause", () => (this.#wanted &&= Boolean(video.error)));
+    fill(this.#screen, video);
+    return (this.#video = video);
+  }
+
+  #moved(time) {
+    this.time = time;
+    const { frames } = this.#report;
+    if (this.#showsFrames && frames.length) {
+      const [shown, attribute] = [this.#screen.firstChild, this.#video ? "poster" : "src"];
+      const { image } = frames[Math.max(indexAt(frames, time), 0)];
+      if (shown.getAttribute(attribute) !== image) shown.setAttribute(attribute, image);
+    }
+    this.dispatchEvent(new Event("time"));
+  }
+}

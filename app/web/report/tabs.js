@@ -1,0 +1,41 @@
+import { fill, h } from "../dom.js";
+
+/** From labels to functions that make their panels. A panel is made when first shown, and gets "shown" each time. */
+export function tabs(makers) {
+  const labels = Object.keys(makers);
+  const panels = labels.map((label) => h("div.panel", { role: "tabpanel", id: `panel-${label}`, "aria-labelledby": `tab-${label}` }));
+  const buttons = labels.map((label, index) =>
+    h("button", { role: "tab", id: `tab-${label}`, "aria-controls": panels[index].id, onclick: () => turnTo(index) }, label),
+  );
+  const element = h("div.reading", {}, h("div.tabs", { role: "tablist", onkeydown }, buttons), panels);
+  const scrolled = new Map();
+  let current = 0;
+
+  function select(index) {
+    current = index;
+    buttons.forEach((button, other) => {
+      button.ariaSelected = String(other === index);
+      button.tabIndex = other === index ? 0 : -1;
+      panels[other].hidden = other !== index;
+    });
+    if (!panels[index].firstChild) fill(panels[index], makers[labels[index]]());
+  }
+
+  function turnTo(index) {
+    scrolled.set(current, scrollY);
+    select(index);
+    scrollTo(0, scrolled.get(index) ?? 0);
+    panels[index].firstChild.dispatchEvent(new Event("shown"));
+  }
+
+  function onkeydown(event) {
+    const next = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: -1 }[event.key];
+    if (next === undefined || event.altKey) return;
+    event.preventDefault();
+    turnTo((next + labels.length) % labels.length);
+    buttons[current].focus({ preventScroll: true });
+  }
+
+  select(0);
+  return element;
+}

@@ -1,0 +1,81 @@
+// Chapters, key moments, conflicts and gaps along the recording's length.
+import { h } from "../dom.js";
+import { gaps, indexAt, stamp } from "../times.js";
+
+const MOST_MOMENTS = 16;
+const NEAREST = 0.03; // Of the length: marks that are closer would overlap.
+
+function spreadOut(moments, duration) {
+  const kept = [];
+  for (const moment of moments.toSorted((a, b) => b.importance - a.importance)) {
+    const apart = kept.every((other) => Math.abs(other.time - moment.time) >= NEAREST * duration);
+    if (apart && kept.length < MOST_MOMENTS) kept.push(moment);
+  }
+  return kept.sort((a, b) => a.time - b.time);
+}
+
+/** A sense that covers nothing has a warning of its own. */
+export function gapsIn({ coverage, video }) {
+  return Object.entries(coverage).flatMap(([sense, spans]) =>
+    spans.length ? gaps(spans, video.duration).map(([start, end]) => ({ sense, start, end })) : [],
+  );
+}
+
+export function timeline(report, links, player) {
+  const { duration } = report.video;
+  const share = (time) => `${(100 * time) / (duration || 1)}%`;
+
+  function placed(element, start, end) {
+    element.style.left = share(start);
+    if (end !== undefined) element.style.width = share(end - start);
+    return element;
+  }
+  function mark(kind, label, evidence, start, end) {
+    const title = `${stamp(start)} ${label}`;
+    return placed(h(`a.${kind}`, { href: links.address(start, evidence), title, "aria-label": title }), start, end);
+  }
+
+  const chapters = report.topics.map((topic) => mark("chapter", topic.title, [], topic.start, topic.end));
+  const moments = spreadOut(report.key_moments, duration).map((m) => mark("moment", m.description, [m.frame], m.time));
+  const conflicts = report.correlations
+    .filter(({ kind }) => kind === "conflict")
+    .map((conflict) => mark("conflict", `Conflict: ${conflict.shown}`, conflict.evidence, conflict.start));
+  const holes = gapsIn(report).map(({ start, end }) => placed(h("span.gap"), start, end));
+  const [head, now] = [h("span.head"), h("bdi")];
+  const key = (kind, label, marks) => marks.length > 0 && h("span.key", {}, h(`span.${kind}`), label);
+
+  function follow() {
+    const index = Math.max(indexAt(report.topics, player.time), 0);
+    head.style.left = share(Math.min(player.time, duration));
+    if (chapters[index].ariaCurrent) return;
+    chapters.forEach((chapter, other) => (chapter.ariaCurrent = other === index ? "true" : null));
+    now.textContent = report.topics[index].title;
+  }
+  player.addEventListener("time", follow);
+  follow();
+
+  const legend = [key("moment", "Key moment", moments), key("conflict", "Conflict", conflicts), key("gap", "Gap", holes)];
+  const marks = [chapters, conflicts, moments].flat();
+  return h(
+    "div.timeline",
+    {},
+    oneTabStop(h("div.track", { role: "toolbar", "aria-label": "Timeline" }, chapters, moments, conflicts, holes, head), marks),
+    h("p.legend.small", {}, now, legend),
+  );
+}
+
+/** The arrow keys go from mark to mark, so that Tab need not. */
+function oneTabStop(track, marks) {
+  marks.sort((a, b) => Number.parseFloat(a.style.left) - Number.parseFloat(b.style.left));
+  const settle = (current) => marks.forEach((mark) => (mark.tabIndex = mark === current ? 0 : -1));
+  settle(marks[0]);
+  track.addEventListener("focusin", (event) => settle(event.target));
+  track.addEventListener("keydown", (event) => {
+    const at = marks.indexOf(event.target);
+    const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: marks.length - 1 }[event.key];
+    if (next === undefined || event.altKey) return;
+    event.preventDefault();
+    marks[next]?.focus();
+  });
+  return track;
+}

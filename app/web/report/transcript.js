@@ -1,0 +1,82 @@
+// The transcript, which follows playback and can be searched.
+import { fill, h } from "../dom.js";
+import { indexAt } from "../times.js";
+
+const MOST_MARKED = 300; // Sentences. Beyond these a hit is listed, but its words are not marked.
+const TYPING_PAUSE_MS = 120;
+
+/** Without case and accents, and of the same length, so that places in it are places in the text. */
+function folded(text) {
+  return text.replace(/[A-Z\u00c0-\u04ff\u1e00-\u1fff’]/g, (c) => (c === "’" ? "'" : c.normalize("NFD")[0].toLowerCase()[0]));
+}
+
+function marked(text, plain, query) {
+  const parts = [];
+  let from = 0;
+  for (let at = plain.indexOf(query); at >= 0; at = plain.indexOf(query, from)) {
+    parts.push(text.slice(from, at), h("mark", {}, text.slice(at, (from = at + query.length))));
+  }
+  return [...parts, text.slice(from)];
+}
+
+export function transcriptPanel(report, links, player) {
+  const segments = report.transcript;
+  if (!segments.length) return h("p.faint", {}, "No speech was heard. What was shown is under Slides.");
+  const rows = segments.map(({ id, start, speaker, text }, index) => {
+    const name = speaker && h(speaker === segments[index - 1]?.speaker ? "strong.same" : "strong", {}, `${speaker}: `);
+    const words = h("span", {}, text);
+    const element = h("p", {}, links.time(start, [id]), h("span", { dir: "auto" }, name, words));
+    return { element, words, text, plain: folded(text), voice: folded(speaker ?? "") };
+  });
+  const chapters = Map.groupBy(rows, (_, index) => report.topics[Math.max(indexAt(report.topics, segments[index].start), 0)]);
+  const sections = [...chapters].map(([{ title }, own]) => [h("h2", { dir: "auto" }, title), own.map((row) => row.element)]);
+  const list = h("div.sentences", { lang: report.video.language, onclick: playSentence }, sections);
+  const search = h("input", { type: "search", placeholder: "Search the transcript", "aria-label": "Search the transcript" });
+  const following = h("input", { type: "checkbox", checked: true, onchange: reveal });
+  const count = h("p.small.faint", { role: "status" });
+  let [current, typing] = [null, null];
+
+  function playSentence(event) {
+    if (!event.target.closest("a") && getSelection().isCollapsed) event.target.closest("p")?.firstChild.click();
+  }
+
+  function reveal() {
+    if (!following.checked || !current || search.value.trim() || !list.offsetParent) return;
+    const top = current.offsetTop - list.scrollTop;
+    if (top < 0 || top + current.offsetHeight > 0.6 * list.clientHeight) list.scrollTop = current.offsetTop - 0.2 * list.clientHeight;
+  }
+
+  function follow() {
+    const now = rows[indexAt(segments, player.time)]?.element;
+    if (now === current) return;
+    if (current) current.ariaCurrent = null;
+    if ((current = now)) current.ariaCurrent = "true";
+    reveal();
+  }
+
+  function filter() {
+    const query = folded(search.value.trim().normalize());
+    let hits = 0;
+    for (const row of rows) {
+      const hit = row.plain.includes(query) || row.voice.includes(query);
+      row.element.hidden = !hit;
+      if (hit && query && ++hits <= MOST_MARKED) fill(row.words, marked(row.text, row.plain, query));
+      else if (row.words.firstElementChild) fill(row.words, row.text);
+    }
+    list.classList.toggle("filtered", Boolean(query));
+    fill(count, query && (hits ? `Found in ${hits} of ${rows.length} sentences` : "Not found. Try a shorter word: names may be misspelled."));
+    list.scrollTop = 0;
+    reveal();
+  }
+
+  search.addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(filter, TYPING_PAUSE_MS);
+  });
+  for (const type of ["wheel", "touchmove"]) {
+    list.addEventListener(type, () => (following.checked &&= Boolean(search.value)), { passive: true });
+  }
+  player.addEventListener("time", follow);
+  follow();
+  return h("div.transcript", { onshown: reveal }, h("div.row", {}, search, h("label.small", {}, following, " Follow playback")), count, list);
+}

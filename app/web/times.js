@@ -1,0 +1,34 @@
+/** As a player shows it: 1:05, or 1:02:05. */
+export function stamp(seconds) {
+  const whole = Math.floor(seconds);
+  const [hour, minute, second] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60, whole % 60];
+  const two = (number) => String(number).padStart(2, "0");
+  return hour ? `${hour}:${two(minute)}:${two(second)}` : `${minute}:${two(second)}`;
+}
+
+export function roughly(seconds) {
+  if (seconds < 55) return `${Math.max(Math.ceil(seconds / 5), 1) * 5} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+const SEEK_SLACK_S = 0.02; // A player may land just before the time that it was given.
+
+/** The index of the last item that has started by `time`, or -1. The items are in order of `start`. */
+export function indexAt(items, time) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (items[middle].start <= time + SEEK_SLACK_S) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+const SHORTEST_GAP_S = 2;
+
+/** What the spans, which are in order, leave out. */
+export function gaps(spans, duration) {
+  const ends = [0, ...spans.map(([, end]) => end)];
+  const starts = [...spans.map(([start]) => start), duration];
+  return ends.map((end, index) => [end, starts[index]]).filter(([start, end]) => end - start >= SHORTEST_GAP_S);
+}

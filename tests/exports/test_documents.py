@@ -1,0 +1,106 @@
+import base64
+import io
+import json
+import zipfile
+from html.parser import HTMLParser
+from pathlib import Path
+
+import jsonschema
+import pypdf
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from PIL import Image
+
+from app.exports.formats import FORMS, Format, format_of
+from app.exports.markdown import plain
+from app.exports.schema import report_schema
+from domain.errors import Conflict
+from domain.text import one_line
+from tests.support.reports import COMMAND, MARKUP
+
+MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, text):
+        self.texts.append(text.strip())
+
+    def values(self, attribute):
+        return [attributes[attribute] for _, attributes in self.tags if attribute in attributes]
+
+
+@given(st.text(" ab1.)#*_`[]()<>!&;-+=|~\\$:é", max_size=14))
+@example("1. one")
+@example("&amp; __init__ ---")
+def test_any_text_stays_text_in_markdown(text):
+    tokens = MARKDOWN.parse(plain(text))
+    inline = [child for token in tokens for child in token.children or ()]
+    assert {token.type for token in (*tokens, *inline)} <= {"paragraph_open", "inline", "text", "paragraph_close"}
+    assert "".join(child.content for child in inline) == one_line(text)
+
+
+def test_ordinary_words_are_not_escaped():
+    assert plain("2.5 kg of max_wal_size (R&D), 3-4%!") == "2.5 kg of max_wal_size (R&D), 3-4%!"
+
+
+@pytest.mark.parametrize("name", ["md", "html"])
+def test_notes_hold_their_pictures_tables_and_commands_and_no_markup_of_the_users(export, name):
+    text = export(name).decode()
+    page = Parsed(MARKDOWN.render(text) if name == "md" else text)
+    assert {f"{MARKUP}.mp4", f"# Summary {MARKUP}", "1. Not a list.", COMMAND, "a|b", "<b>140</b>"} <= set(page.texts)
+    assert "Not heard: 0:40 to 1:05." in page.texts
+    assert {"script", "b", "i", "ol"}.isdisjoint(tag for tag, _ in page.tags)
+    assert page.values("onerror") == []
+    assert set(page.values("href")) <= {f"#{key}" for key in page.values("id")}
+    pictures = [base64.b64decode(source.removeprefix("data:image/jpeg;base64,")) for source in page.values("src")]
+    assert {Image.open(io.BytesIO(picture)).size for picture in pictures} == {(1280, 720)}
+
+
+def test_the_zip_holds_every_picture_that_its_notes_name(export):
+    archive = zipfile.ZipFile(io.BytesIO(export("zip")))
+    named = Parsed(MARKDOWN.render(archive.read("notes.md").decode())).values("src")
+    assert set(named) == set(archive.namelist()) - {"notes.md"} == {"images/f0.jpg", "images/f30.jpg"}
+
+
+def test_the_pdf_has_each_slide_once_with_a_bookmark_and_its_text(export):
+    pdf = pypdf.PdfReader(io.BytesIO(export("pdf")))
+    assert [entry.title for entry in pdf.outline] == [f"0:00 Slide {MARKUP}", "0:30 Größe 講義"]
+    assert [page.images[0].image.size for page in pdf.pages] == [(1920, 1080)] * 2
+    assert "Heat: 225 °F" in pdf.pages[0].extract_text()
+
+
+def test_footage_alone_still_gives_a_pdf_and_sound_alone_none(export, report):
+    assert len(pypdf.PdfReader(io.BytesIO(export("pdf", frames=report.frames[-1:]))).pages) == 1
+    with pytest.raises(Conflict, match="no pictures"):
+        export("pdf", frames=[])
+
+
+def test_the_published_schema_is_current_and_fits_the_report(export):
+    published = json.loads((Path(__file__).parents[2] / "docs/report.schema.json").read_text())
+    assert published == report_schema(), "Run `make schema`."
+    jsonschema.validate(json.loads(export("json")), published)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(json.loads(export("json")) | {"topics": [{}]}, published)
+
+
+@pytest.mark.parametrize("name", Format)
+def test_a_format_is_known_by_its_file_name(name):
+    assert format_of(FORMS[name].file_name("talk.mp4").upper()) == name
+
+
+@pytest.mark.parametrize(
+    ("recording", "name"),
+    [("a.b.mp4", "a.b.md"), ('-x:"y"?.mov', "x__y__.md"), ("...", "report.md"), ("講" * 99, "講" * 66 + ".md")],
+)
+def test_a_file_name_is_valid_anywhere(recording, name):
+    assert FORMS[Format.MD].file_name(recording) == name

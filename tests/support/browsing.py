@@ -1,0 +1,40 @@
+"""Questions to a page in the browser."""
+
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.running import until
+
+
+def open_report(page, server, path, **more):
+    """The report."""
+    report = server.report(server.upload(path, **more))
+    page.goto(f"/#/jobs/{report['job_id']}")
+    page.get_by_role("tab", name="Notes").wait_for()
+    return report
+
+
+def eventually(page, expression):
+    """Playwright's own waiting needs eval, which the page forbids."""
+    return until(lambda: page.evaluate(expression), 30)
+
+
+def played_from(page):
+    """Where the player began the stretch that it is playing."""
+    return eventually(
+        page,
+        """() => {
+            const { played, currentTime, seeking } = document.querySelector("video");
+            for (let n = 0; n < played.length; n++)
+                if (!seeking && played.start(n) < currentTime && currentTime <= played.end(n) + 0.1)
+                    return [played.start(n)];
+        }""",
+    )[0]
+
+
+def serious_violations(page):
+    found = Axe().run(page).response["violations"]
+    return [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")]
+
+
+def overflows(page):
+    return page.evaluate("document.documentElement.scrollWidth > innerWidth")

@@ -1,0 +1,42 @@
+"""A report whose every text is full of markup, for the exports and the page."""
+
+from domain.report import Correlation, Coverage, Insight, KeyMoment, Notice, Report, Table, Topic, Usage, Video
+from tests.support.talks import said, shown
+
+MARKUP = "<img src=x onerror=alert(1)> **b** [a](javascript:x) &amp; `c` {\\an8} --> | $x$"
+COMMAND = "echo '```' > <(cat) && ls *_a_*"
+TABLE = Table(header=["Cut", "a|b"], rows=[["Loin", "<b>140</b>"], ["Rib"]])
+
+
+def marked_up_report():
+    frames = [
+        shown(f"Slide {MARKUP}", "Heat: 225 °F", start=0, end=30, tables=[TABLE]),
+        shown("Größe 講義", start=30, end=50),
+        shown(f"Slide {MARKUP}", start=50, end=60, repeat_of="f0"),
+        shown("", start=60, end=70, kind="person"),
+    ]
+    return Report(
+        job_id="j",
+        status="succeeded",
+        video=Video(name=f"{MARKUP}.mp4", duration=70, language="en", kind="how_to"),
+        summary=f"# Summary {MARKUP}",
+        summary_evidence=["s0"],
+        transcript=said(("Host <i>", f"Say {MARKUP}."), ("Guest", "Heat it to 250 degrees."), each=20),
+        frames=frames,
+        topics=[
+            Topic(id="t1", start=0, end=30, title=f"One {MARKUP}", summary="1. Not a list.", frame="f0"),
+            Topic(id="t2", start=30, end=70, title="Two", summary="", frame="f30"),
+        ],
+        key_moments=[KeyMoment(id="m1", time=0, frame="f0", importance=1, description=MARKUP)],
+        correlations=[
+            Correlation(kind="conflict", start=20, end=40, shown=MARKUP, said="250 degrees", evidence=["f0", "s20"])
+        ],
+        insights=[
+            Insight(kind="warning", text=f"- {MARKUP}", topic="t1", time=5, speaker="Host <i>", evidence=["s0"]),
+            Insight(kind="step", text=f"List.\n{COMMAND}", commands=[COMMAND], topic="t2", time=50, evidence=["f50"]),
+        ],
+        coverage=Coverage(heard=[(0, 40), (65, 70)], seen=[(0, 70)]),
+        warnings=[Notice(code="damaged_audio", message=f"Damaged {MARKUP}")],
+        missing=[],
+        usage={"probe": Usage(seconds=1, method="pyav")},
+    )

@@ -1,0 +1,30 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Playwright's own build cannot play H.264."""
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("The page's tests need chromium on the PATH.")
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, server):
+    """Any test fails if the page throws, breaks its own security policy or asks another host."""
+    own, faults = f"http://127.0.0.1:{server.port}/", []
+    with browser.new_context(base_url=own, viewport={"width": 1360, "height": 850}) as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith((own, "data:", "file:")) or faults.append(sent.url))
+        yield page
+    assert faults == []

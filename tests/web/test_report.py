@@ -1,0 +1,150 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from domain.report import Report
+from tests.support import clips
+from tests.support.browsing import eventually, open_report, overflows, played_from, serious_violations
+from tests.support.reports import COMMAND, MARKUP, marked_up_report
+from tests.support.talks import said
+
+SLIDE = "<b>Bold</b> <img src=x>"
+
+
+def evidence(page):
+    return page.get_by_role("region", name="Evidence")
+
+
+@pytest.fixture
+def planted(page, server, talk):
+    """Opens a real job whose stored report is replaced, with what no short clip gives."""
+
+    def opened(**changes):
+        real = Report.model_validate(server.report(server.upload(talk)))
+        folder, report = server.data / "jobs" / real.job_id, marked_up_report()
+        frames = [frame.model_copy(update={"image": real.frames[0].image}) for frame in report.frames]
+        changes |= {"job_id": real.job_id, "frames": frames, "usage": real.usage}
+        (folder / "report.json").write_text(report.model_copy(update=changes).model_dump_json())
+        page.goto(f"/#/jobs/{real.job_id}")
+        page.get_by_role("tab", name="Notes").wait_for()
+
+    return opened
+
+
+def test_from_the_sample_to_a_cited_second_a_shared_address_and_an_export(page, server):
+    page.goto("/")
+    page.get_by_role("button", name="Try the sample").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("pork-slow.mp4")
+    expect(page.get_by_role("tab", name="Notes")).to_be_visible(timeout=180_000)
+    route = f"/v1/jobs/{page.url.rpartition('/')[2]}"
+    report = server.report(route)
+    sentences = {segment["id"]: segment["text"] for segment in report["transcript"]}
+    insight = next(i for i in report["insights"] if i["kind"] == "warning" and i["evidence"][0] in sentences)
+    page.get_by_role("link", name=insight["text"]).click()
+    assert played_from(page) == pytest.approx(insight["time"], abs=0.3)
+    expect(evidence(page)).to_contain_text(sentences[insight["evidence"][0]])
+
+    page.locator("a.dispute", has_text="225 °F").click()
+    picture, words = (evidence(page).locator(".sources > div").nth(n).bounding_box() for n in (0, 1))
+    assert picture["x"] + picture["width"] < words["x"]
+    page.reload()
+    expect(evidence(page)).to_contain_text(re.compile("Shown.*225 °F.*Said.*250"))
+    (conflict,) = (c for c in report["correlations"] if c["kind"] == "conflict")
+    assert eventually(page, "document.querySelector('video').currentTime") == pytest.approx(conflict["start"], abs=0.1)
+
+    page.evaluate("for (const track of document.querySelector('video').textTracks) track.mode = 'hidden'")
+    eventually(page, "[...document.querySelectorAll('track')].every(track => track.readyState === track.LOADED)")
+    titles = page.evaluate("[...document.querySelector('video').textTracks[1].cues].map(cue => cue.text)")
+    assert titles == [topic["title"] for topic in report["topics"]]
+
+    page.get_by_text("Export").click()
+    with page.expect_download() as downloading:
+        page.get_by_role("link", name="one Markdown file").click()
+    assert downloading.value.suggested_filename == "pork-slow.md"
+    assert downloading.value.path().read_bytes() == server.http.get(f"{route}/report?format=md").content
+
+
+def test_markup_in_a_file_name_and_on_a_slide_stays_text(page, server, tmp_path):
+    clip = clips.write_clip(tmp_path / "a.mp4", 6, clips.showing({0: clips.slide(SLIDE, "<script>alert(1)</script>")}))
+    report = open_report(page, server, clip, name="<img src=x onerror=alert(1)>.mp4")
+    (frame,) = report["frames"]
+    assert re.search("<b>.*<img.*<script>", frame["text"], re.S)
+    expect(page.get_by_role("heading", level=1)).to_have_text("<img src=x onerror=alert(1)>.mp4")
+    page.get_by_role("tab", name="Slides").click()
+    page.get_by_role("tabpanel").get_by_role("img").click()
+    expect(evidence(page).locator(".lines span")).to_have_text(frame["text"].splitlines())
+    expect(page.locator("main :is(b, script, [src=x])")).to_have_count(0)
+    page.get_by_role("link", name="Showtell").click()
+    expect(page.locator(".jobs h3").first).to_have_text(report["video"]["name"])
+
+    (tmp_path / "out.html").write_bytes(server.http.get(f"/v1/jobs/{report['job_id']}/report?format=html").content)
+    page.goto((tmp_path / "out.html").as_uri())
+    expect(page.locator("figcaption")).to_contain_text(frame["title"])
+    expect(page.locator("figure img")).to_have_js_property("naturalWidth", 640)
+    assert serious_violations(page) == []
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (1360, "dark"), (360, "light")])
+def test_every_panel_is_accessible_and_reached_by_keyboard(page, planted, width, scheme):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
+    planted()
+    expect(page.get_by_role("list", name="Warnings")).to_have_text(f"Damaged {MARKUP}Not heard: 0:40 to 1:05")
+    expect(page.locator("pre")).to_have_text(COMMAND)
+    page.get_by_role("toolbar").get_by_role("link").first.focus()
+    for key in ("ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(evidence(page)).to_contain_text(f"Shown{MARKUP}")
+    page.get_by_role("tab", name="Notes").focus()
+    for name in ("Notes", "Slides", "Transcript", "Details"):
+        expect(page.get_by_role("tabpanel", name=name)).to_be_visible()
+        assert (serious_violations(page), overflows(page)) == ([], False)
+        page.keyboard.press("ArrowRight")
+    expect(page.locator("main :is(i, [src=x])")).to_have_count(0)
+
+
+def test_a_long_transcript_is_searched_and_follows_playback(page, planted):
+    texts = [f"Sentence number {number}." for number in range(3000)]
+    texts[2900] = "İt was the Café (a+b)."
+    planted(transcript=[s.model_copy(update={"start": n / 200, "end": n / 200}) for n, s in enumerate(said(*texts))])
+    page.get_by_role("tab", name="Transcript").click()
+    page.get_by_role("searchbox").fill("cafe (a+")
+    expect(page.locator(".sentences p:visible")).to_have_count(1)
+    expect(page.locator("mark")).to_have_text("Café (a+")
+    page.get_by_role("searchbox").fill("")
+    page.evaluate("document.querySelector('video').currentTime = 9.98")
+    expect(page.locator(".sentences [aria-current]")).to_contain_text("number 2000.")
+    expect(page.locator(".sentences [aria-current]")).to_be_in_viewport()
+
+
+def test_a_partial_report_is_read_and_replaced_by_its_retry(page, server, talk):
+    with server.switch("fail", "correlator"):
+        open_report(page, server, talk)
+    page.get_by_role("tab", name="Details").click()
+    expect(page.get_by_role("row", name="Screen against speech")).to_contain_text("Failed.")
+    page.get_by_role("button", name="Retry").click()
+    expect(page.locator("a.dispute")).to_contain_text("225")
+
+
+@pytest.mark.parametrize(
+    ("name", "coding"),
+    [("old.avi", {"codec": "mpeg4"}), ("film.mkv", {"sound_codec": "alac"}), ("odd.mp4", {"codec": "mpeg4"})],
+    ids=["container", "sound", "picture"],
+)
+def test_what_the_browser_cannot_play_is_still_heard_and_seen(page, server, tmp_path, name, coding):
+    slides = clips.showing({0: clips.slide("The rub"), 5: clips.slide("Fire", "Grill temperature: 225 °F")})
+    clip = clips.write_clip(tmp_path / name, 15, slides, clips.soundtrack(15, {5.6: clips.FIRE}), **coding)
+    report = open_report(page, server, clip)
+    page.locator("a.dispute").click()
+    expect(page.locator("video")).to_have_attribute("poster", report["frames"][1]["image"])
+    eventually(page, "document.querySelector('video').webkitAudioDecodedByteCount")
+    assert played_from(page) == pytest.approx(report["transcript"][0]["start"], abs=0.3)
+
+
+def test_captions_alone_have_no_player_but_their_links_work(page, server, captions):
+    open_report(page, server, captions)
+    page.get_by_role("tab", name="Transcript").click()
+    page.get_by_role("tabpanel").get_by_text("225 degrees").click()
+    expect(evidence(page)).to_contain_text("0:05 You want a grill temperature")
+    expect(page.locator("video")).to_have_count(0)
