@@ -171,12 +171,12 @@ class Chat:
 
 
 def _plain(schema: Any, hosted: bool, shared: Mapping[str, Any]) -> Any:
-    """Without what costs tokens for nothing. `maxItems` stops a small model's loops, but Azure refuses it."""
+    """Without what costs tokens for nothing. The bounds keep a small model on track, but Azure refuses them."""
     if not isinstance(schema, Mapping):
         return schema
     if "$ref" in schema:
         return _plain(shared[schema["$ref"].rpartition("/")[2]], hosted, shared)
-    unwanted = ("title", "description", "maxItems") if hosted else ("title", "description")
+    unwanted = ("title", "description", "maxItems", "pattern") if hosted else ("title", "description")
     kept = (key for key in schema if key != "$defs" and (key not in unwanted or isinstance(schema[key], Mapping)))
     return {key: _plain(schema[key], hosted, shared) for key in kept}
 

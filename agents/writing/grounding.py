@@ -29,10 +29,12 @@ _ANY_NEGATION = re.compile(
 )
 
 Text = Annotated[str, AfterValidator(one_line)]
+# For the server's grammar: left free, small models quote a line in place of its id.
+_Id = Annotated[str, Field(json_schema_extra={"pattern": "^[fns][0-9]{1,6}$"})]
 
 
 class Claim(Answer):
-    evidence: list[str] = Field(max_length=MOST_CITED)  # First, so that a model chooses its lines before it writes.
+    evidence: list[_Id] = Field(max_length=MOST_CITED)  # First, so that a model chooses its lines before it writes.
     text: Text
 
 
