@@ -10,9 +10,9 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from domain.protocols import Progress
 from domain.text import one_line
@@ -33,6 +33,8 @@ class Answer(BaseModel):
 
 
 A = TypeVar("A", bound=Answer)
+Key = Annotated[str, Field(json_schema_extra={"pattern": "^[a-z_0-9]{0,16}$"})]
+"""An id or a name in a reply. The pattern is for the server's grammar: left free, small models quote a line here."""
 
 
 class Rejected(Exception):

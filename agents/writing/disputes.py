@@ -13,7 +13,7 @@ from agents.quantities import find_quantities
 from agents.writing.desk import Desk
 from agents.writing.material import Line, listed, packed, shortened
 from domain.report import Correlation, Frame
-from inference.asking import Answer, Question, Rejected
+from inference.asking import Answer, Key, Question, Rejected
 
 _TASK = (
     "Each line pairs a slide's line with what the speaker said. Answer `conflict` if the speaker states another value "
@@ -32,7 +32,7 @@ _LEAST_SURE = 0.3  # A doubtful pair with a lower confidence was badly read or h
 
 
 class Pair(Answer):
-    id: str
+    id: Key
     verdict: Literal["conflict", "different", "unsure"]
 
 

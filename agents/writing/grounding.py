@@ -29,8 +29,7 @@ _ANY_NEGATION = re.compile(
 )
 
 Text = Annotated[str, AfterValidator(one_line)]
-# For the server's grammar: left free, small models quote a line in place of its id.
-_Id = Annotated[str, Field(json_schema_extra={"pattern": "^[fns][0-9]{1,6}$"})]
+_Id = Annotated[str, Field(json_schema_extra={"pattern": "^[fns][0-9]{1,6}$"})]  # As Key, but never a word.
 
 
 class Claim(Answer):

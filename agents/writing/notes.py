@@ -20,7 +20,7 @@ from agents.writing.material import Line, by_id, listed, packed, screen_text
 from agents.writing.merging import is_no_worse, merged
 from domain.report import Insight, Topic
 from domain.text import squash, word_count
-from inference.asking import Answer, Question, Rejected
+from inference.asking import Answer, Key, Question, Rejected
 
 _TASK = (
     "Write notes on this part of a recording (s is speech, f the screen) for someone who missed it: a one-sentence "
@@ -33,7 +33,7 @@ _CHAPTER_WORDS, _SUMMARY_WORDS = 35, 80
 
 
 class Note(Claim):
-    kind: str
+    kind: Key
 
 
 class Notes(Answer):

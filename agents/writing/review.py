@@ -11,7 +11,7 @@ from agents.writing.desk import Desk
 from agents.writing.grounding import Text, check_language, share_in, stray_number, unsupported
 from agents.writing.material import Line, listed, packed, screen_text, shortened
 from agents.writing.merging import EXACT
-from inference.asking import Answer, Question, Rejected
+from inference.asking import Answer, Key, Question, Rejected
 from inference.chat import tokens_in
 
 _JUDGING = (
@@ -37,7 +37,7 @@ class Score(Answer):
 
 
 class Fault(Answer):
-    id: str
+    id: Key
     problem: Text
 
 
@@ -47,7 +47,7 @@ class Scores(Answer):
 
 
 class Edit(Answer):
-    id: str
+    id: Key
     text: Text
 
 

@@ -15,7 +15,7 @@ from agents.writing.material import Line, listed, packed, shortened
 from domain.report import Segment, Topic
 from domain.spans import Timeline
 from domain.text import squash, word_count
-from inference.asking import Answer, Question, Rejected
+from inference.asking import Answer, Key, Question, Rejected
 from inference.embeddings import Vectors, unit_rows
 
 _TASK = (
@@ -32,9 +32,9 @@ _NEAR_ENOUGH = 0.6  # Of the local title's likeness to its chapter, for which th
 
 
 class Chapter(Answer):
-    id: str
+    id: Key
     title: Text
-    first: str
+    first: Key
 
 
 class Chapters(Answer):
