@@ -3,10 +3,10 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from agents.agent import Findings
 from agents.chapter import Chapter
@@ -28,7 +28,7 @@ _TASK = (
     "sentences. Each cites the ids of its lines, and has only their facts and numbers.\nKinds of note: {kinds}."
 )
 _SHAPE = '{"summary": {"evidence": [ids], "text": "..."}, "notes": [{"evidence": [ids], "text": "...", "kind": "..."}]}'
-_FEWEST_WORDS = 30
+_FEWEST_WORDS, _WORDS_A_NOTE, _MOST_NOTES = 30, 12, 20
 _CHAPTER_WORDS, _SUMMARY_WORDS = 35, 80
 
 
@@ -38,7 +38,7 @@ class Note(Claim):
 
 class Notes(Answer):
     summary: Claim
-    notes: list[Note] = Field(max_length=20)
+    notes: list[Note]
 
 
 class _Passage(NamedTuple):
@@ -129,7 +129,14 @@ def _lines(chapter: Chapter) -> Iterator[Line]:
 def _question(passage: _Passage, desk: Desk) -> Question[Notes]:
     kinds = ", ".join(f"{kind} ({meaning})" if meaning else kind for kind, meaning in passage.kinds.items())
     instructions = desk.instructions(_TASK.format(words=passage.words, kinds=kinds), _SHAPE)
-    return Question(instructions, listed(passage.lines), Notes, partial(_check, passage, desk))
+    shape = _with_at_most(min(passage.words // _WORDS_A_NOTE + 2, _MOST_NOTES))
+    return Question(instructions, listed(passage.lines), shape, partial(_check, passage, desk))
+
+
+@cache
+def _with_at_most(notes: int) -> type[Notes]:
+    """For the server's grammar. A small model that is let go on repeats itself until the reply is cut off."""
+    return create_model("Notes", __base__=Notes, notes=(list[Note], Field(json_schema_extra={"maxItems": notes})))
 
 
 def _check(passage: _Passage, desk: Desk, answer: Notes) -> None:

@@ -1,6 +1,7 @@
 """The real client against a server that misbehaves."""
 
 import json
+import re
 import time
 
 import pytest
@@ -136,6 +137,14 @@ def test_requests_are_what_the_specs_accept(graph, chat, monkeypatch, azure):
         else:
             assert (request.path, request.headers["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
             assert request.body["max_tokens"] == 1024
+
+
+def test_a_local_servers_grammar_is_told_how_many_notes_and_what_an_id_is(graph, chat):
+    graph(**ALONE).run(TALK)
+    notes = chat.asked("Notes")[0].body["response_format"]["json_schema"]["schema"]["properties"]["notes"]
+    pattern = notes["items"]["properties"]["evidence"]["items"]["pattern"]
+    assert 2 < notes["maxItems"] < 8
+    assert [bool(re.search(pattern, key)) for key in ("s12", "f3", "f3: Fire", "loin")] == [True, True, False, False]
 
 
 def test_each_agent_may_have_its_own_model_and_price(graph, chat):
