@@ -206,11 +206,11 @@ class Pipeline:
 
         def log(name: str, result: AgentResult) -> None:
             made = ", ".join(
-                f"{len(v)} {field}"
+                f"{len(v)} {field.replace('_', ' ')}"
                 for field, v in result.findings.items()
                 if isinstance(v, list) and field != "summary_evidence"
             )
-            detail = result.warning.message if result.warning else f"Found {made}, by method {result.usage.method}."
+            detail = result.warning.message if result.warning else f"Found {made}."
             detail = " ".join([detail, *(notice.message for notice in result.notices)])
             self.tracker.log(name, Entry(result.started_at, result.outcome, detail), result.finished_at)
             done.add(name)

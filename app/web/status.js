@@ -19,10 +19,10 @@ const OUTCOMES = {
 const TELLING_PROGRESS = 0.04; // Less than this says little of the pace.
 const paceFrom = new Map();
 
-/** From the pace since the job started, or since it last waited for a model. */
+/** From the pace since the job started, or since it last waited for a model, which tells nothing of that pace. */
 function secondsLeft(job) {
   const key = `${job.id} ${job.attempt}`;
-  if (/^(Downloading|Preparing|Waiting)/.test(job.detail)) paceFrom.set(key, [serverNow(), job.progress]);
+  if (job.detail) paceFrom.set(key, [serverNow(), job.progress]);
   const [time, progress] = paceFrom.get(key) ?? [Date.parse(job.started_at), 0];
   const done = job.progress - progress;
   return done < TELLING_PROGRESS ? null : (((serverNow() - time) / 1000) * (1 - job.progress)) / done;

@@ -10,7 +10,7 @@ const SUGGESTED = "ar cs da de el en es fi fr he hi hu id it ja ko nl no pl pt r
 function optionFields() {
   const names = new Intl.DisplayNames("en", { type: "language" });
   const field = (label, hint, control) => h("label", {}, h("span", {}, label), control, h("span.small.faint", {}, hint));
-  const text = (name, placeholder, more) => h("input", { type: "text", name, placeholder, autocomplete: "off", ...more });
+  const text = (name, example, more) => h("input", { type: "text", name, placeholder: `e.g. ${example}`, autocomplete: "off", ...more });
   return h(
     "form.options",
     { onsubmit: (event) => event.preventDefault() },

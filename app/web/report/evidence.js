@@ -56,7 +56,7 @@ export function evidencePanel(report, links) {
   }
 
   close();
-  return { element, show };
+  return { element, show, close };
 }
 
 function screenText(frame) {

@@ -1,7 +1,9 @@
 import { fill, h } from "../dom.js";
 
+const ONE_COLUMN = matchMedia("(max-width: 56rem)"); // As in report.css.
+
 /** From labels to functions that make their panels. A panel is made when first shown, and gets "shown" each time. */
-export function tabs(makers) {
+export function tabs(makers, makeRoom) {
   const labels = Object.keys(makers);
   const panels = labels.map((label) => h("div.panel", { role: "tabpanel", id: `panel-${label}`, "aria-labelledby": `tab-${label}` }));
   const buttons = labels.map((label, index) =>
@@ -24,7 +26,9 @@ export function tabs(makers) {
   function turnTo(index) {
     scrolled.set(current, scrollY);
     select(index);
-    scrollTo(0, scrolled.get(index) ?? 0);
+    if (ONE_COLUMN.matches) makeRoom();
+    const underThePlayer = element.offsetTop - Number.parseFloat(getComputedStyle(element.firstChild).top);
+    scrollTo(0, scrolled.get(index) || (ONE_COLUMN.matches ? underThePlayer : 0));
     panels[index].firstChild.dispatchEvent(new Event("shown"));
   }
 

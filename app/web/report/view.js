@@ -14,12 +14,13 @@ export function reportView(report, steps) {
   const links = new Links(report);
   const player = new Player(report);
   const evidence = evidencePanel(report, links);
-  const panels = tabs({
+  const makers = {
     Notes: () => notesPanel(report, links),
     Slides: () => slidesPanel(report, links),
     Transcript: () => transcriptPanel(report, links, player),
     Details: () => stepsPanel(report, steps),
-  });
+  };
+  const panels = tabs(makers, evidence.close);
   const element = h(
     "div.report",
     { onclick },
