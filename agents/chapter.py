@@ -53,8 +53,6 @@ class Sentence(NamedTuple):
     """Its similarity to the chapter as a whole."""
     frame: Frame | None = None
     """The slide whose wording `text` has, if the speaker read it aloud."""
-    misheard: bool = False
-    """It has a figure that is probably the slide's, heard wrongly."""
 
     def note(self, kind: str, bonus: float = 0, need: Need = Need.ORDINARY, speaker: str | None = None) -> Note:
         sources: list[Segment | Frame] = [self.segment, self.frame] if self.frame else [self.segment]

@@ -32,7 +32,7 @@ def restated(
             near = [sentence for sentence in near if len(own & stems(sentence.text, language)) >= 2]
             for sentence in near:
                 if _misheard(sentence.text, bullet, frame, language):
-                    result[sentence.segment.id] = sentence._replace(worth=0, misheard=True)
+                    result[sentence.segment.id] = sentence._replace(worth=0)
             if near and is_statement(bullet) and not leans(bullet):
                 best = max(near, key=lambda sentence: len(own & stems(sentence.text, language)))
                 said = stems(best.text, language)
@@ -41,6 +41,12 @@ def restated(
                         text=bullet, worth=best.worth + _FOR_WRITTEN, frame=frame
                     )
     return list(result.values())
+
+
+def has_misheard_figure(said: str, frames: Sequence[Frame], language: str | None) -> bool:
+    lines = ((line, frame) for frame in frames if frame.kind == "slide" for line in filter(digits, bullets(frame)))
+    own = stems(said, language)
+    return any(len(own & stems(line, language)) >= 2 and _misheard(said, line, f, language) for line, f in lines)
 
 
 def _misheard(said: str, bullet: str, frame: Frame, language: str | None) -> bool:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from langgraph.runtime import Runtime
 from agents.agent import Agent, Findings
 from agents.checks import InvalidFindings, check
 from agents.writing.desk import Desk
-from domain.errors import Outage, Stopped
+from domain.errors import Outage
 from domain.evidence import Evidence
 from domain.protocols import Embedder, Progress
 from domain.report import Notice, Usage
@@ -29,6 +30,11 @@ _OUTAGES_TO_OPEN = 3
 _STATES = {pybreaker.STATE_CLOSED: 0, pybreaker.STATE_HALF_OPEN: 1, pybreaker.STATE_OPEN: 2}
 
 
+def _is_no_outage(error: BaseException) -> bool:
+    """A server that refuses one request, such as too large a picture, is up."""
+    return not isinstance(error, Outage) or error.code == "llm_request_refused"
+
+
 class Node(pybreaker.CircuitBreakerListener):
     def __init__(
         self,
@@ -39,12 +45,12 @@ class Node(pybreaker.CircuitBreakerListener):
         models: LanguageModels | None = None,
     ) -> None:
         self.agent, self._load_model, self._metrics = agent, load_model, metrics
-        # With one breaker for both, each load of the embedding model would wipe out the endpoint's failures.
-        self._breaker, remote = breakers = [
+        # With one breaker for all, each success of one would wipe out another's failures.
+        self._breaker, remote, judging = breakers = [
             pybreaker.CircuitBreaker(
-                _OUTAGES_TO_OPEN, rest_s, exclude=[Stopped], listeners=[self], throw_new_error_on_trip=False
+                _OUTAGES_TO_OPEN, rest_s, exclude=[_is_no_outage], listeners=[self], throw_new_error_on_trip=False
             )
-            for _ in ("embedding model", "endpoint")
+            for _ in ("embedding model", "endpoint", "judge")
         ]
         metrics.breaker_state.labels(agent.name).set_function(lambda: max(_STATES[b.current_state] for b in breakers))
         metrics.breaker_failures.labels(agent.name).set_function(lambda: max(b.fail_counter for b in breakers))
@@ -52,7 +58,7 @@ class Node(pybreaker.CircuitBreakerListener):
         self._consultant = models and Consultant(agent.name, models, remote, load_model, metrics)
         self.review: ReviewLoop | None = None
         if self._consultant and agent.reviewer and (revisions := self._consultant.models.revisions) is not None:
-            self.review = ReviewLoop(agent.reviewer, self._consultant, revisions)
+            self.review = ReviewLoop(agent.reviewer, replace(self._consultant, breaker=judging), revisions)
 
     def state_change(self, cb: Any, old_state: Any, new_state: Any) -> None:
         if new_state.name == pybreaker.STATE_OPEN:

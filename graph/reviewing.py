@@ -23,7 +23,7 @@ class Draft(Model):
 
 @dataclass(frozen=True)
 class ReviewLoop:
-    """It runs under its agent's name, breaker and metrics, and keeps that agent's result at the best draft so far."""
+    """It runs under its agent's name and metrics, and keeps that agent's result at the best draft so far."""
 
     reviewer: Reviewer
     consultant: Consultant

@@ -7,7 +7,7 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Generic, TypeVar
@@ -64,6 +64,27 @@ class Tally:
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
+class _Batch(ExitStack):
+    """Questions that count once for the breaker, and only if one is really sent: stored replies need no server."""
+
+    def __init__(self, breaker: Callable[[], AbstractContextManager[object]]) -> None:
+        super().__init__()
+        self._breaker, self._lock = breaker, threading.Lock()
+        self._entered = self._halted = False
+
+    def halt(self) -> None:
+        with self._lock:
+            self._halted = True
+
+    def admits(self) -> bool:
+        """Raises if the breaker is open."""
+        with self._lock:
+            if not self._halted and not self._entered:
+                self.enter_context(self._breaker())
+                self._entered = True
+            return not self._halted
+
+
 @dataclass(frozen=True)
 class Asker:
     chat: Chat
@@ -88,19 +109,19 @@ class Asker:
             return []
         answers: dict[int, A | None] = {}
         errors: list[Exception] = []
-        waiting, halt = iter([*enumerate(questions)]), threading.Event()
+        waiting, batch = iter([*enumerate(questions)]), _Batch(self.breaker)
 
         def work() -> None:
             for number, question in waiting:
                 try:
-                    answers[number] = self._answer(question, halt)
+                    answers[number] = self._answer(question, batch)
                 except Exception as error:
                     errors.append(error)
-                    halt.set()
+                    batch.halt()
 
         # Daemons, so that neither a cancel nor an exit waits for a server that hangs.
         workers = [threading.Thread(target=work, daemon=True) for _ in range(min(len(questions), self.concurrency))]
-        with self.breaker():
+        with batch:
             try:
                 for worker in workers:
                     worker.start()
@@ -109,17 +130,17 @@ class Asker:
                         self.progress(0, f"Asking {self.chat.endpoint.model}: {len(answers)} of {len(questions)}")
                         worker.join(_POLL_S)
             finally:
-                halt.set()
+                batch.halt()
             if errors:
                 raise errors[0]
         return [answers[number] for number in range(len(questions))]
 
-    def _answer(self, question: Question[A], halt: threading.Event) -> A | None:
+    def _answer(self, question: Question[A], batch: _Batch) -> A | None:
         messages = first = opening(question)
         outcome, answer = "rejected", None
         for attempt in range(question.tries):
             try:
-                reply = self._call(messages, question.answer, attempt, halt)
+                reply = self._call(messages, question.answer, attempt, batch)
             except BudgetSpent:
                 outcome = "unaffordable"
                 break
@@ -141,14 +162,14 @@ class Asker:
             self.tally.questions[outcome] += 1
         return answer
 
-    def _call(self, messages: list[Message], shape: type[Answer], attempt: int, halt: threading.Event) -> Reply | None:
+    def _call(self, messages: list[Message], shape: type[Answer], attempt: int, batch: _Batch) -> Reply | None:
         endpoint = self.chat.endpoint
         request = [endpoint.host, endpoint.model, endpoint.reply_tokens, attempt, messages]
         key = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
         if stored := self.ledger.find(key):
             return stored
         with self.slots, self.ledger.reserved(prompt_tokens(messages) + endpoint.reply_tokens):
-            if halt.is_set():
+            if not batch.admits():
                 return None
             reply = self.chat.complete(messages, shape.__name__, shape.model_json_schema())
             self.ledger.record(key, reply)

@@ -18,6 +18,8 @@ OPENAI = "https://api.openai.com/v1"
 _RETRIES = 2  # The SDK's, which honour Retry-After. There is no other retry layer.
 _PICTURE_TOKENS = 1200
 _FEWEST_CUT = 1000  # No server's context is smaller, so a lower count of prompt tokens is no sign of a cut.
+# The SDK adds others from OPENAI_* variables, which may hold keys that are meant for another host.
+_OUR_HEADERS = re.compile(r"(?i)(host|accept.*|content-.*|connection|user-agent|authorization|api-key|x-stainless-.*)$")
 
 Message = dict[str, Any]
 
@@ -119,8 +121,10 @@ class Chat:
         import openai
         from langchain_openai import AzureChatOpenAI, ChatOpenAI
 
-        def count(request: object) -> None:
+        def before(request: Any) -> None:
             self._own.requests += 1
+            for name in [name for name in request.headers if not _OUR_HEADERS.match(name)]:
+                del request.headers[name]
 
         endpoint = self.endpoint
         options: dict[str, Any] = {
@@ -130,7 +134,7 @@ class Chat:
             "max_retries": _RETRIES,
             "use_responses_api": False,
             "openai_proxy": None,
-            "http_client": openai.DefaultHttpxClient(event_hooks={"request": [count]}),
+            "http_client": openai.DefaultHttpxClient(event_hooks={"request": [before]}),
         }
         if endpoint.api_version:
             return AzureChatOpenAI(

@@ -22,7 +22,9 @@ _RESTATED = 0.75
 _LONGEST_WORDS = 80
 _ENOUGH_TO_TELL = 25  # Words, to tell their language.
 _CLOSE_LANGUAGES = ({"no", "nn", "nb", "da"}, {"id", "ms"}, {"hr", "bs", "sr"}, {"zh", "yue", "wuu"}, {"es", "gl"})
-_NEGATION = re.compile(r"(?i)n['’]t\b|\b(?:not|never|cannot)\b")
+_NEGATION = re.compile(r"(?i)n['’]t\b|\b(?:not|never|cannot|no(?= \w))\b")
+_REVERSAL = re.compile(rf"{_NEGATION.pattern}|\b(?:avoid|without)\b")  # A claim may fairly add the latter two.
+_NEGATIVE = re.compile(r"(?:(?<!\S)[-−]|\b(?:minus|negative) )(\d+)")
 _ANY_NEGATION = re.compile(
     rf"{_NEGATION.pattern}|\b(?:no|none|nothing|nobody|without|avoid\w*|instead|rather|only|stop\w*|skip\w*|prevent\w*"
     r"|fail\w*|reject\w*|lack\w*|against|hardly|un\w{4,}|impossible|mistake|wrong)\b"
@@ -59,7 +61,9 @@ def unsupported(text: str, cited: Sequence[str], context: str, desk: Desk) -> st
     source = " ".join(cited)
     if stray := stray_number(text, source, desk):
         return f"has the number {stray}, which its evidence does not have"
-    if name := next((name for name in _names(text, desk) if squash(name)[:6] not in squash(context)), None):
+    if number := _with_another_sign(text, source, desk):
+        return f"gives {number} another sign than its evidence does"
+    if name := stray_name(text, context, desk):
         return f"names {name}, which is not in the material"
     vectors = desk.embedder.embed([text, source, *cited])
     similar = float((vectors[1:] @ vectors[0]).max())
@@ -81,7 +85,8 @@ def stray_number(text: str, source: str, desk: Desk) -> str | None:
     languages = {desk.evidence.language, desk.language}
     given = [quantity for language in languages for quantity in find_quantities(source, language)]
     for own in find_quantities(text, desk.language):
-        if (own.value != 1 or own.measured) and not all(_stands(value, own, given) for value in (own.value, own.upto)):
+        counts = own.value != 1 or own.measured or re.search(r"\b1\b", text)
+        if counts and not all(_stands(value, own, given) for value in (own.value, own.upto)):
             return f"{own.value:g} {own.word if own.measured else ''}".strip()
     forms = [form(source, language) for language in languages for form in (with_digits, plain_numbers)]
     known = set(re.findall(r"\d+", " ".join([source, *forms])))
@@ -91,7 +96,8 @@ def stray_number(text: str, source: str, desk: Desk) -> str | None:
 
 def _stands(value: float, own: Quantity, given: Iterable[Quantity]) -> bool:
     for other in given:
-        if own.measured and other.measured and own.unit != other.unit:
+        of_things = len(other.word) > 3 and other.word.endswith("s")  # A bare number may have any unit.
+        if own.measured and (other.measured or of_things) and own.unit != other.unit:
             continue
         scale = own.factor / other.factor if own.measured and other.measured else 1
         if any(abs(value * scale - end) <= 1e-3 * end * (scale != 1) + 1e-9 for end in (other.value, other.upto)):
@@ -99,11 +105,20 @@ def _stands(value: float, own: Quantity, given: Iterable[Quantity]) -> bool:
     return False
 
 
-def _names(text: str, desk: Desk) -> list[str]:
+def _with_another_sign(text: str, source: str, desk: Desk) -> str | None:
+    forms = [with_digits(text, desk.language), with_digits(source, desk.evidence.language)]
+    own, theirs = (set(_NEGATIVE.findall(form)) for form in forms)
+    own_plain, their_plain = (set(re.findall(r"\d+", _NEGATIVE.sub("", form))) for form in forms)
+    return min(((own - theirs) & their_plain) | ((own_plain - their_plain) & theirs), default=None)
+
+
+def stray_name(text: str, context: str, desk: Desk) -> str | None:
     """Only in English does a capital mark one, and a translation spells them anew."""
     if desk.language != "en" or desk.translates:
-        return []
-    return [word for word in re.findall(r"(?<=[a-z,] )[A-Z][a-zA-Z]{3,}", text) if rarity(word, "en") > 0.3]
+        return None
+    words = re.findall(r"(?<=[a-z,] )[A-Z][a-zA-Z]{3,}|\b[A-Z]{3,}\b", text)
+    names = (word for word in words if word.isupper() or rarity(word, "en") > 0.3)
+    return next((name for name in names if squash(name)[:6] not in squash(context)), None)
 
 
 def _is_reversed(text: str, cited: Sequence[str], desk: Desk) -> bool:
@@ -111,9 +126,9 @@ def _is_reversed(text: str, cited: Sequence[str], desk: Desk) -> bool:
     if _NEGATION.search(text) and not _ANY_NEGATION.search(" ".join(cited)):
         return True
     clauses = [clause for line in cited for clause in re.split(r"[,;.] | / | (?:and|but|because|so|if) ", line)]
-    alike = [c for c in clauses if len(terms(c, "en")) > 1 and share_in(c, text, desk) >= _RESTATED]
-    kept = (w for w in _ANY_NEGATION.findall(text) if _NEGATION.match(w) or w.lower() not in " ".join(alike).lower())
-    return bool(alike) and all(map(_NEGATION.search, alike)) and not any(kept)
+    alike = [c for c in clauses if len(terms(c, "en")) > 1 and share_in(_REVERSAL.sub("", c), text, desk) >= _RESTATED]
+    kept = (w for w in _ANY_NEGATION.findall(text) if _REVERSAL.match(w) or w.lower() not in " ".join(alike).lower())
+    return bool(alike) and all(map(_REVERSAL.search, alike)) and not any(kept)
 
 
 def check_language(texts: Sequence[str], desk: Desk) -> None:

@@ -1,10 +1,12 @@
 """The recording as lines that a model can cite, in packs that fit its context."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from agents.restating import has_misheard_figure
 from domain.report import Frame
 from domain.text import one_line
 from inference.chat import tokens_in
@@ -37,6 +39,11 @@ def screen_text(frame: Frame) -> str:
         return " / ".join(command.text for command in frame.commands)
     text = " / ".join(frame.text.splitlines())
     return text if frame.kind in ("slide", "code") else text[:_OF_A_WINDOW]
+
+
+def speech_text(text: str, frames: Sequence[Frame], language: str | None) -> str:
+    """Figures that were probably misheard are withheld, so that those on the frames shown meanwhile are used."""
+    return re.sub(r"\d+(?:[.,]\d+)*", "[unclear]", text) if has_misheard_figure(text, frames, language) else text
 
 
 def packed(lines: Sequence[Line], room: int) -> list[list[Line]]:

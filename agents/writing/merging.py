@@ -9,23 +9,26 @@ from domain.text import word_count
 from inference.embeddings import unit_rows
 
 EXACT = ("conflict", "command", "shown_only", "watch")  # Made in code from the screen, and never rewritten.
-_NEEDED = ("step", "warning", "figures")
+_NEEDED = ("step", "warning", "figures", "decision", "action", "open_question")
 _REPEAT, _COVERED = 0.9, 0.6
 _THIN = 0.6  # Of the local notes' words. A model that wrote less has its notes filled up.
 _NEAR_ENOUGH = 0.75  # Of the local summary's likeness to all that was said, for which that one was chosen.
 
 
 def merged(written: Sequence[Insight], local: Sequence[Insight], topic: Topic, desk: Desk) -> list[Insight]:
-    """One passage's notes. A translation is not mixed with notes in the spoken language, but for the exact ones."""
+    """One passage's notes. Of those in the spoken language, a translation keeps only what must not be lost."""
     kept: list[Insight] = []
     for note in written:
         if _likeness(note.text, [topic.summary, *(other.text for other in kept)], desk) < _REPEAT:
             kept.append(note)
-    plain = [note for note in local if note.kind not in EXACT and not desk.translates]
+    plain = [note for note in local if note.kind not in EXACT]
+    if desk.translates:  # Words cannot be compared across languages, but evidence can.
+        cited = {key for evidence in (topic.evidence, *(note.evidence for note in kept)) for key in evidence}
+        plain = [note for note in plain if _is_needed(note) and cited.isdisjoint(note.evidence)]
     told = [topic.summary, *(note.text for note in kept)]
     room = _words(plain) - _words(kept) if _words(kept) < _THIN * _words(plain) else 0
-    for note in sorted(plain, key=lambda note: note.kind not in _NEEDED):
-        if (note.kind in _NEEDED or word_count(note.text) <= room) and not _is_covered(note.text, told, desk):
+    for note in sorted(plain, key=_is_needed, reverse=True):
+        if (_is_needed(note) or word_count(note.text) <= room) and not is_covered(note.text, told, desk):
             kept.append(note)
             room -= word_count(note.text)
     return [*kept, *(note for note in local if note.kind in EXACT)]
@@ -38,7 +41,12 @@ def is_no_worse(written: str, local: str, spoken: Sequence[str], desk: Desk) -> 
     return bool(own >= _NEAR_ENOUGH * other) or desk.translates or not spoken
 
 
-def _is_covered(text: str, told: Sequence[str], desk: Desk) -> bool:
+def _is_needed(note: Insight) -> bool:
+    """A fact that starts so gives the slide's figure in place of a misheard one."""
+    return note.kind in _NEEDED or note.text.startswith("On screen: ")
+
+
+def is_covered(text: str, told: Sequence[str], desk: Desk) -> bool:
     everything = " ".join(told)
     said = _likeness(text, told, desk) >= _COVERED or share_in(text, everything, desk) >= _COVERED
     return said and not stray_number(text, everything, desk)

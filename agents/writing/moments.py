@@ -6,8 +6,8 @@ from functools import partial
 from agents.agent import Findings
 from agents.slides import bullets, is_formality, is_statement
 from agents.writing.desk import Desk
-from agents.writing.grounding import Text, share_in, stray_number, unsupported
-from agents.writing.material import screen_text, shortened
+from agents.writing.grounding import Text, check_language, share_in, stray_number, unsupported
+from agents.writing.material import screen_text, shortened, speech_text
 from domain.report import Frame, KeyMoment, Segment
 from domain.spans import Timeline
 from domain.text import word_count
@@ -75,7 +75,7 @@ def _spread(ranked: Sequence[Frame], most: int, duration: float) -> list[Frame]:
 
 def _question(frame: Frame, said: Sequence[Segment], desk: Desk) -> Question[Description]:
     shown = shortened(screen_text(frame), _SCREEN_TOKENS)
-    spoken = shortened(" ".join(segment.text for segment in said), _SPEECH_TOKENS)
+    spoken = shortened(" ".join(speech_text(s.text, [frame], desk.evidence.language) for s in said), _SPEECH_TOKENS)
     material = f"Text on screen: {shown or 'none'}\nSaid meanwhile: {spoken or 'nothing'}"
     instructions = desk.instructions(_FROM_PICTURE if desk.viewer else _FROM_TEXT, _SHAPE)
     picture = desk.picture(frame.id) if desk.viewer else None
@@ -94,3 +94,4 @@ def _check(sources: Sequence[str], desk: Desk, answer: Description) -> None:
         fault = unsupported(text, sources, " ".join(sources), desk)
     if fault:
         raise Rejected(f"The description {fault}.")
+    check_language([text], desk)

@@ -16,9 +16,10 @@ from agents.wording import closed, tidy
 from agents.writing.condensing import Gist, condense
 from agents.writing.desk import Desk
 from agents.writing.grounding import Claim, check_claims
-from agents.writing.material import Line, by_id, listed, packed, screen_text
-from agents.writing.merging import is_no_worse, merged
+from agents.writing.material import Line, by_id, listed, packed, screen_text, speech_text
+from agents.writing.merging import is_covered, is_no_worse, merged
 from domain.report import Insight, Topic
+from domain.spans import Timeline
 from domain.text import squash, word_count
 from inference.asking import Answer, Key, Question, Rejected
 
@@ -84,7 +85,7 @@ def write_notes(earlier: Findings, local: Findings, desk: Desk) -> Findings:
         else:
             topics.append(topic)
         for passage, answer in own:
-            written = [_insight(note, passage, desk) for note in answer.notes] if answer else None
+            written = _written(answer, passage, topics[-1], desk) if answer else None
             spare = _displaced(topic, topics[-1], passage)
             insights += (
                 passage.local if written is None else merged(written, [*passage.local, *spare], topics[-1], desk)
@@ -116,13 +117,13 @@ def _passages(chapter: Chapter, local: Findings, room: int, desk: Desk) -> Itera
 
 
 def _lines(chapter: Chapter) -> Iterator[Line]:
-    """A figure that was probably misheard is withheld, so that the slide's is used."""
+    screen = Timeline(chapter.frames)
     for frame in chapter.own_frames:
         if not frame.repeat_of and (text := screen_text(frame)):
             yield Line(frame.id, text, max(frame.start, chapter.topic.start))
     for sentence in chapter.sentences:
         said, text = sentence.segment, tidy(sentence.segment.text, chapter.language)
-        text = re.sub(r"\d+(?:[.,]\d+)*", "[unclear]", text) if sentence.misheard else text
+        text = speech_text(text, screen.overlapping(said.start, said.end), chapter.language)
         yield Line(said.id, f"{said.speaker}: {text}" if said.speaker else text, said.start)
 
 
@@ -143,6 +144,13 @@ def _check(passage: _Passage, desk: Desk, answer: Notes) -> None:
     check_claims([answer.summary, *answer.notes], by_id(passage.lines), desk)
     if sum(word_count(note.text) for note in answer.notes) > 2 * passage.words + _FEWEST_WORDS:
         raise Rejected(f"The notes are too long. Keep them to {passage.words} words.")
+
+
+def _written(answer: Notes, passage: _Passage, final: Topic, desk: Desk) -> list[Insight]:
+    """The notes do not repeat the passage's summary, so it becomes one of them if the chapter's has lost it."""
+    kept = is_covered(answer.summary.text, [final.summary, *(note.text for note in answer.notes)], desk)
+    notes = answer.notes if kept else [*answer.notes, Note(**dict(answer.summary), kind="fact")]
+    return [_insight(note, passage, desk) for note in notes]
 
 
 def _insight(note: Note, passage: _Passage, desk: Desk) -> Insight:
@@ -171,7 +179,8 @@ def _insight(note: Note, passage: _Passage, desk: Desk) -> Insight:
 
 def _displaced(local: Topic, final: Topic, passage: _Passage) -> list[Insight]:
     """The local summary as a note, since no local note repeats it."""
-    times = [line.time for line in passage.lines if [line.id] == local.evidence[:1] and local.summary != final.summary]
+    lost = local.summary not in (final.summary, *(note.text for note in passage.local))
+    times = [line.time for line in passage.lines if lost and [line.id] == local.evidence[:1]]
     return [
         Insight(kind="fact", text=local.summary, topic=local.id, time=t, evidence=local.evidence) for t in times[:1]
     ]

@@ -9,8 +9,9 @@ from pydantic import Field
 from agents.agent import Findings, Verdict
 from agents.writing.desk import Desk
 from agents.writing.grounding import Text, check_language, share_in, stray_number, unsupported
-from agents.writing.material import Line, listed, packed, screen_text, shortened
+from agents.writing.material import Line, listed, packed, screen_text, shortened, speech_text
 from agents.writing.merging import EXACT
+from domain.spans import Timeline
 from inference.asking import Answer, Key, Question, Rejected
 from inference.chat import tokens_in
 
@@ -83,9 +84,17 @@ def judge(draft: Findings, desk: Desk) -> Verdict:
 def edit(draft: Findings, verdict: Verdict, desk: Desk) -> Findings:
     assert desk.writer
     items, evidence = _items(draft), desk.evidence
-    sources = {frame.id: screen_text(frame) for frame in evidence.frames}
-    sources |= {s.id: f"{s.speaker}: {s.text}" if s.speaker else s.text for s in evidence.segments}
-    cited = {key: [sources[source] for source in items[key][1]] for key in verdict.faults}
+    frames, screen = {frame.id: frame for frame in evidence.frames}, Timeline(evidence.frames)
+    segments = {segment.id: segment for segment in evidence.segments}
+
+    def source(key: str) -> str:
+        if key in frames:
+            return screen_text(frames[key])
+        said = segments[key]
+        text = speech_text(said.text, screen.overlapping(said.start, said.end), evidence.language)
+        return f"{said.speaker}: {text}" if said.speaker else text
+
+    cited = {key: [*map(source, items[key][1])] for key in verdict.faults}
     lines = [
         Line(key, f"{items[key][0]} PROBLEM: {fault} EVIDENCE: {shortened(' '.join(cited[key]), _EVIDENCE_TOKENS)}")
         for key, fault in verdict.faults.items()

@@ -1,5 +1,6 @@
 """The topic identifier with a model: a title for each chapter, and the sentence at which it best begins."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -10,8 +11,8 @@ from pydantic import Field
 from agents.agent import Findings
 from agents.salience import Scales
 from agents.writing.desk import Desk
-from agents.writing.grounding import Text, stray_number
-from agents.writing.material import Line, listed, packed, shortened
+from agents.writing.grounding import Text, check_language, stray_name, stray_number
+from agents.writing.material import Line, listed, packed, shortened, speech_text
 from domain.report import Segment, Topic
 from domain.spans import Timeline
 from domain.text import squash, word_count
@@ -59,7 +60,8 @@ def write_titles(earlier: Findings, local: Findings, desk: Desk) -> Findings:
         frames, said = screen.overlapping(topic.start, topic.end), speech.starting(topic.start, topic.end)
         best = sorted(scales.weighed(said, frames), key=lambda sentence: -sentence.worth)[:_SAMPLED]
         texts = [*dict.fromkeys(frame.title for frame in frames if frame.title and frame.kind == "slide")][:_SAMPLED]
-        texts += [sentence.text for sentence in sorted(best, key=lambda sentence: sentence.segment.start)]
+        in_order = sorted(best, key=lambda sentence: sentence.segment.start)
+        texts += [speech_text(sentence.text, frames, evidence.language) for sentence in in_order]
         if texts:
             turned = any(abs(frame.start - topic.start) < _AT_A_SLIDE_S for frame in frames)
             place = places[said[0].id] if len(said) > 2 * _REACH and not turned else 0
@@ -108,6 +110,11 @@ def _check(excerpts: dict[str, _Excerpt], desk: Desk, answer: Chapters) -> None:
             raise Rejected(f"The title of {chapter.id} has the number {stray}, which its excerpt does not have.")
         if chapter.first and (starts := excerpts[chapter.id].starts) and chapter.first not in starts:
             raise Rejected(f"The first sentence of {chapter.id} must be one of {', '.join(starts)}.")
+        # In a title that has capitals throughout, they mark no name.
+        material = " ".join(excerpt.line.text for excerpt in excerpts.values())
+        if re.search(r"\b[a-z]{5}", chapter.title) and (name := stray_name(chapter.title, material, desk)):
+            raise Rejected(f"The title of {chapter.id} names {name}, which is not in the material.")
+    check_language([chapter.title for chapter in answer.chapters], desk)
 
 
 def _is_no_worse(title: str, excerpt: _Excerpt, desk: Desk) -> bool:

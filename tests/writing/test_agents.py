@@ -60,6 +60,26 @@ def test_a_lazy_model_loses_no_step_command_or_conflict(graph, chat):
     assert [insight.text for insight in needed if insight.text not in told] == []
 
 
+@pytest.mark.parametrize("language", [None, "de"])
+def test_decisions_and_actions_outlive_a_model_that_passes_over_them(graph, chat, language):
+    texts = {None: "The coffee machine is broken.", "de": "Die Kaffeemaschine ist kaputt."}
+    first = {"evidence": ["s0"], "text": texts[language]}
+    chat.always["Notes"] = {"summary": first, "notes": []}
+    turns = ["The coffee machine is broken.", "We have decided to ship the remote in yellow.", *BREAD]
+    speech = said(*zip(cycle(("Chair", "Designer")), [*turns, "I will send the drawings by Friday."]), each=1)
+    local = graph(llm_model=None).run(speech, kind="meeting")
+    found = graph(judge=False).run(speech, kind="meeting", output_language=language)
+    needed = [insight for insight in local.insights if insight.kind in ("decision", "action")]
+    assert len(needed) == 2 and all(insight in found.insights for insight in needed)
+
+
+def test_what_only_a_refused_summary_says_becomes_a_note(graph, chat):
+    last = "The shop closes for good next winter."
+    chat.always["Notes"] = {"summary": {"evidence": ["s6"], "text": last}, "notes": []}
+    found = graph(judge=False).run(said(*BREAD, last, each=1))
+    assert found.topics[0].summary != last and last in [insight.text for insight in found.insights]
+
+
 def test_a_title_is_taken_only_if_it_fits_and_a_boundary_moves_only_to_a_candidate(graph, chat):
     titles = {"t1": "Baking sourdough bread", "t2": "Some thoughts", "t3": "Paying income tax"}
     chat.once["Chapters"] = [
@@ -94,7 +114,10 @@ def test_a_model_that_sees_conflicts_everywhere_is_not_believed(graph, chat):
 
 def test_a_misheard_figure_is_withheld_from_the_model(graph, chat):
     frame = shown("Coverage", "Buses serve districts above 5,000 people per square mile.")
-    graph().run(said("Buses serve the districts above 5 people per square mile."), [frame])
+    chat.always["Scores"] = lambda request: careful.scores(request, 2)
+    found = graph().run(said("Buses serve the districts above 5 people per square mile."), [frame])
+    assert chat.asked("Edits") and not any("above 5 people" in str(request.lines) for request in chat.requests)
+    assert len({insight.text for insight in found.insights}) == len(found.insights)
     assert chat.asked("Notes")[0].lines["s0"] == "Buses serve the districts above [unclear] people per square mile."
 
 

@@ -27,6 +27,15 @@ PLUG = "Never unplug the charger first, because the battery can spark."
         ("Backups go to object storage every night.", POOL, "not what its evidence says"),
         ("The pool size was not set to 60 connections.", POOL, "opposite"),
         ("Unplug the charger first.", PLUG, "opposite"),
+        ("The drug has side effects.", "The drug has no side effects.", "opposite"),
+        ("The drug has no side effects.", "The drug has side effects.", "opposite"),
+        ("Mix bleach with ammonia.", "Avoid mixing bleach with ammonia.", "opposite"),
+        ("Avoid mixing bleach and ammonia.", "Avoid mixing bleach with ammonia.", None),
+        ("Store it at 20 degrees.", "Store it at -20 degrees.", "sign"),
+        ("Store it at -20 degrees.", "Store it at minus twenty degrees.", None),
+        ("The pool size is 60 GB.", POOL, "number 60"),
+        ("The pool size is 1 connection.", POOL, "number 1"),
+        ("AWS set the pool size to 60 connections.", POOL, "names AWS"),
     ],
 )
 def test_a_claim_must_stand_in_its_evidence(embedder, text, source, fault):

@@ -42,7 +42,7 @@ def test_an_outage_leaves_the_local_result(graph, chat, reply, code, cause, requ
     assert own.run(TALK) == graph(llm_model=None).run(TALK)
     assert (own.faults, len(chat.requests)) == ({"synthesizer": code}, requests)
     assert cause in own.results["synthesizer"].warning.message
-    assert own.metric("agent_breaker_failures") == 1
+    assert own.metric("agent_breaker_failures") == (code != "llm_request_refused")
 
 
 def test_a_breaker_opens_spares_the_server_and_recovers(graph, chat):
@@ -57,6 +57,16 @@ def test_a_breaker_opens_spares_the_server_and_recovers(graph, chat):
     time.sleep(2)
     assert LEAD in own.run(TALK).summary
     assert (own.faults, own.metric("agent_breaker_state")) == ({}, 0)
+
+
+def test_a_dead_judge_opens_its_breaker_and_stored_replies_need_none(graph, chat):
+    own = graph(**ALONE | {"judge": True})
+    paid = own.run(TALK, job="paid")
+    chat.always["Scores"] = Raw(status=404)
+    for _ in range(4):
+        assert LEAD in own.run(TALK).summary
+    assert (own.faults, len(chat.asked("Scores"))) == ({"synthesizer": "breaker_open"}, 4)
+    assert (own.run(TALK, job="paid"), own.faults, own.metric("agent_breaker_state")) == (paid, {}, 2)
 
 
 @pytest.mark.parametrize("wrapping", ["```json\n%s\n```", "<think>Is {this} it?</think>\n%s", "Here you are: %s"])
@@ -116,8 +126,9 @@ def assert_strict(schema):
 
 @pytest.mark.parametrize("azure", [False, True])
 def test_requests_are_what_the_specs_accept(graph, chat, monkeypatch, azure):
-    for name in ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"):
+    for name in ("OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "OPENAI_ORG_ID"):
         monkeypatch.setenv(name, "not-for-showtell")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway-Key: not-for-showtell")
     chat.always["Scores"] = lambda request: careful.scores(request, 2)
     where = {"llm_base_url": chat.address.removesuffix("/v1"), "llm_api_version": "2024-10-21"} if azure else {}
     frames = [shown("Pool", "Pool size: 40 connections"), shown("", start=30, end=60, kind="scene")]
