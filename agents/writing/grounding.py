@@ -23,7 +23,7 @@ _LONGEST_WORDS = 80
 _ENOUGH_TO_TELL = 25  # Words, to tell their language.
 _CLOSE_LANGUAGES = ({"no", "nn", "nb", "da"}, {"id", "ms"}, {"hr", "bs", "sr"}, {"zh", "yue", "wuu"}, {"es", "gl"})
 _NEGATION = re.compile(r"(?i)n['’]t\b|\b(?:not|never|cannot|no(?= \w))\b")
-_REVERSAL = re.compile(rf"{_NEGATION.pattern}|\b(?:avoid|without)\b")  # A claim may fairly add the latter two.
+_REVERSAL = re.compile(rf"{_NEGATION.pattern}|\b(?:avoid|without)\b(?: \w+ing\b)?")  # A claim may fairly add these.
 _NEGATIVE = re.compile(r"(?:(?<!\S)[-−]|\b(?:minus|negative) )(\d+)")
 _ANY_NEGATION = re.compile(
     rf"{_NEGATION.pattern}|\b(?:no|none|nothing|nobody|without|avoid\w*|instead|rather|only|stop\w*|skip\w*|prevent\w*"
