@@ -82,6 +82,7 @@ def probe(path: Path, progress: Progress) -> Recording:
             readable=duration,
             has_picture=picture is not None and picture.index in ends,
             has_sound=any(stream.index in ends for stream in sound_streams(container)),
+            clock_start=max(container.start_time or 0, 0) / av.time_base,
             warnings=warnings,
         )
 

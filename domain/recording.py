@@ -26,6 +26,7 @@ class Recording(Model):
     readable: Seconds = Field(description="Where its data ends: before `duration` if the file is cut off.")
     has_picture: bool
     has_sound: bool
+    clock_start: Seconds = 0
     warnings: list[Notice] = []
     usage: Usage = Usage(seconds=0, method="none")
 

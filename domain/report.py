@@ -143,6 +143,9 @@ class Video(Model):
     language: str | None = Field(description="Null when nothing is said.")
     kind: VideoKind
     audio_track: int | None = Field(None, description="The track that was transcribed, counted from 1.")
+    has_picture: bool = False
+    has_sound: bool = Field(False, description="Captions alone have neither.")
+    clock_start: Seconds = Field(0, description="The file's own first timestamp, from which some players count.")
 
 
 class Report(Model):

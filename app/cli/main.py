@@ -1,6 +1,7 @@
 """The `showtell` command. Each subcommand imports what it needs, so that --help is quick."""
 
 import gc
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -59,7 +60,7 @@ def analyze(
                 child.prepare(tasks.load_ahead, tasks.Models.of(settings), not all(item.captions for item in media))
             from app.cli.output import Output
 
-            output = Output(Format.JSON if json else format, target, len(inputs))
+            output = Output(Format.JSON if json else format, target, len(inputs), any(map(os.path.isdir, files)))
             from app.cli.analyze import analyze_all  # Takes as long to import as the child takes to load.
 
             all_reported = analyze_all(settings, child, inputs, options, output)

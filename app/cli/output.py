@@ -9,16 +9,16 @@ from app.exports.formats import FORMS, Format, format_of
 from app.jobs.results import Results
 from app.storage.job import JobRecord
 from domain.errors import BadInput
-from domain.files import write_whole
 from domain.text import one_line
 
 
 class Output:
     """Checks the request at once, so that no analysis is made in vain."""
 
-    def __init__(self, format: Format | None, target: str | None, reports: int) -> None:
-        self._target = Path(target).expanduser() if target and target != "-" else None
-        self._in_folder = bool(self._target and (self._target.is_dir() or str(target).endswith("/") or reports > 1))
+    def __init__(self, format: Format | None, target: str | None, reports: int, from_folder: bool = False) -> None:
+        self._target = Path(target) if target and target not in ("-", "/dev/stdout") else None
+        several = reports > 1 or (from_folder and not format_of(target or ""))
+        self._in_folder = bool(self._target and (self._target.is_dir() or str(target).endswith("/") or several))
         self.format = format or (format_of(self._target.name) if self._target and not self._in_folder else None)
         if self._target is None:
             self._check_standard_output(reports)
@@ -53,10 +53,7 @@ class Output:
             return
         path = _free_name(self._target, job.name, self.format) if self._in_folder else self._target
         try:
-            if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-                path.write_bytes(content)
-            else:
-                write_whole(path.resolve(), content)
+            path.write_bytes(content)  # In place, which keeps a file's mode and serves a pipe too.
         except OSError as error:
             raise _unwritable(path, error) from error
         print(f"Wrote {one_line(str(path))}", file=sys.stderr)

@@ -15,6 +15,8 @@ from domain.text import one_line
 # What opens markup within a line, with the editors' $maths$ and ==marks==, and what opens a block at its start.
 _INLINE = re.compile(r"[\\`*\[\]<>|~$#]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|=(?==)|%(?=%)")
 _BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
+# GitHub would make a link of it, and keep the escapes in that.
+_ADDRESS = re.compile(r"((?:https?://|www\.)[^\s`|]*[\w/])")
 
 
 def single_file(report: Report, pictures: Pictures) -> str:
@@ -38,7 +40,9 @@ def with_picture_files(report: Report, pictures: Pictures) -> bytes:
 
 def plain(text: str) -> str:
     """Markdown that is read as exactly this text."""
-    return _BLOCK.sub(r"\1\\", _INLINE.sub(r"\\\g<0>", one_line(text)))
+    parts = _ADDRESS.split(one_line(text))
+    written = (f"`{part}`" if index % 2 else _INLINE.sub(r"\\\g<0>", part) for index, part in enumerate(parts))
+    return _BLOCK.sub(r"\1\\", "".join(written))
 
 
 def _pictured(notes: Notes) -> list[str]:
@@ -72,9 +76,9 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
     yield _picture(chapter.picture)
     yield plain(chapter.summary)
     yield "\n".join(map(_note, chapter.notes))
-    for frame in chapter.tabled:
-        yield f"### {plain(frame.title) or 'Table'} ({stamp(frame.start)})"
-        yield from map(_table, frame.tables)
+    for frame in chapter.exhibits:
+        yield f"### {plain(frame.title) or 'On screen'} ({stamp(frame.start)})"
+        yield from map(_table, frame.tables) if frame.tables else ["\n".join(_fenced(frame.text.splitlines()))]
 
 
 def _picture(frame: Frame | None) -> str:
@@ -85,9 +89,13 @@ def _note(note: Note) -> str:
     label = f"**{plain(note.label)}:** " if note.label else ""
     lines = [f"- {label}{plain(note.text)} ({stamp(note.time)})"]
     if note.commands:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", " ".join(note.commands)))])
-        lines += (f"  {line}" for line in (f"{fence}sh", *note.commands, fence))
+        lines += (f"  {line}" for line in _fenced(note.commands, "sh"))
     return "\n".join(lines)
+
+
+def _fenced(lines: list[str], language: str = "") -> list[str]:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", " ".join(lines)))])
+    return [fence + language, *lines, fence]
 
 
 def _table(table: Table) -> str:

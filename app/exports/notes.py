@@ -30,8 +30,8 @@ class Chapter(NamedTuple):
     summary: str
     picture: Frame | None
     notes: list[Note]
-    tabled: list[Frame]
-    """The frames with tables that are first shown in it."""
+    exhibits: list[Frame]
+    """The frames with tables or source code that are first shown in it."""
 
 
 class Dispute(NamedTuple):
@@ -59,7 +59,7 @@ def arranged(report: Report) -> Notes:
             summary=topic.summary if topic.summary != report.summary else "",
             picture=frames.get(topic.frame or ""),
             notes=[_note(i) for i in insights[topic.id] if i.kind != "conflict" and i.text != topic.summary],
-            tabled=[f for f in timeline.starting(topic.start, topic.end) if f.tables and not f.repeat_of],
+            exhibits=[f for f in timeline.starting(topic.start, topic.end) if _is_exhibit(f) and not f.repeat_of],
         )
         for topic in report.topics
     ]
@@ -71,6 +71,11 @@ def arranged(report: Report) -> Notes:
     facts = [stamp(video.duration), video.language, video.kind.replace("_", "-") if video.kind != "other" else None]
     warnings = [*(warning.message for warning in report.warnings), *_gaps(report)]
     return Notes(video.name, [fact for fact in facts if fact], warnings, report.summary, disputes, chapters)
+
+
+def _is_exhibit(frame: Frame) -> bool:
+    """Of a terminal, the commands are in the notes."""
+    return bool(frame.tables or (frame.kind == "code" and frame.text and not frame.commands))
 
 
 def _note(insight: Insight) -> Note:

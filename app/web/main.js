@@ -20,5 +20,18 @@ function follow() {
   if (!first) main.focus({ preventScroll: true });
 }
 
+// In any view, since the browser would otherwise leave the page for the file.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    if (type !== "drop") return;
+    if (shown.jobId) {
+      history.pushState(null, "", "#/");
+      follow();
+    }
+    shown.view.take([...event.dataTransfer.files]);
+  });
+}
 addEventListener("hashchange", follow);
 follow();

@@ -18,7 +18,7 @@ from app.exports.markdown import plain
 from app.exports.schema import report_schema
 from domain.errors import Conflict
 from domain.text import one_line
-from tests.support.reports import COMMAND, MARKUP
+from tests.support.reports import CODE, COMMAND, MARKUP
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -49,6 +49,10 @@ def test_any_text_stays_text_in_markdown(text):
     assert "".join(child.content for child in inline) == one_line(text)
 
 
+def test_an_address_is_code_since_github_would_link_it_with_its_escapes():
+    assert plain("See https://a.test/~b#c, or www.a.test.") == "See `https://a.test/~b#c`, or `www.a.test`."
+
+
 def test_ordinary_words_are_not_escaped():
     assert plain("2.5 kg of max_wal_size (R&D), 3-4%!") == "2.5 kg of max_wal_size (R&D), 3-4%!"
 
@@ -57,7 +61,9 @@ def test_ordinary_words_are_not_escaped():
 def test_notes_hold_their_pictures_tables_and_commands_and_no_markup_of_the_users(export, name):
     text = export(name).decode()
     page = Parsed(MARKDOWN.render(text) if name == "md" else text)
-    assert {f"{MARKUP}.mp4", f"# Summary {MARKUP}", "1. Not a list.", COMMAND, "a|b", "<b>140</b>"} <= set(page.texts)
+    assert {f"{MARKUP}.mp4", f"# Summary {MARKUP}", "1. Not a list.", COMMAND, CODE, "a|b", "<b>140</b>"} <= set(
+        page.texts
+    )
     assert "Not heard: 0:40 to 1:05." in page.texts
     assert {"script", "b", "i", "ol"}.isdisjoint(tag for tag, _ in page.tags)
     assert page.values("onerror") == []
@@ -74,13 +80,13 @@ def test_the_zip_holds_every_picture_that_its_notes_name(export):
 
 def test_the_pdf_has_each_slide_once_with_a_bookmark_and_its_text(export):
     pdf = pypdf.PdfReader(io.BytesIO(export("pdf")))
-    assert [entry.title for entry in pdf.outline] == [f"0:00 Slide {MARKUP}", "0:30 Größe 講義"]
-    assert [page.images[0].image.size for page in pdf.pages] == [(1920, 1080)] * 2
+    assert [entry.title for entry in pdf.outline] == [f"0:00 Slide {MARKUP}", "0:30 Größe 講義", "1:09"]
+    assert [page.images[0].image.size for page in pdf.pages] == [(1920, 1080)] * 3
     assert "Heat: 225 °F" in pdf.pages[0].extract_text()
 
 
 def test_footage_alone_still_gives_a_pdf_and_sound_alone_none(export, report):
-    assert len(pypdf.PdfReader(io.BytesIO(export("pdf", frames=report.frames[-1:]))).pages) == 1
+    assert len(pypdf.PdfReader(io.BytesIO(export("pdf", frames=report.frames[3:4]))).pages) == 1
     with pytest.raises(Conflict, match="no pictures"):
         export("pdf", frames=[])
 

@@ -5,6 +5,7 @@ from tests.support.talks import said, shown
 
 MARKUP = "<img src=x onerror=alert(1)> **b** [a](javascript:x) &amp; `c` {\\an8} --> | $x$"
 COMMAND = "echo '```' > <(cat) && ls *_a_*"
+CODE = "if a < b:\n    print('```')"
 TABLE = Table(header=["Cut", "a|b"], rows=[["Loin", "<b>140</b>"], ["Rib"]])
 
 
@@ -14,11 +15,12 @@ def marked_up_report():
         shown("Größe 講義", start=30, end=50),
         shown(f"Slide {MARKUP}", start=50, end=60, repeat_of="f0"),
         shown("", start=60, end=70, kind="person"),
+        shown("", CODE, start=69, end=70, kind="code"),
     ]
     return Report(
         job_id="j",
         status="succeeded",
-        video=Video(name=f"{MARKUP}.mp4", duration=70, language="en", kind="how_to"),
+        video=Video(name=f"{MARKUP}.mp4", duration=70, language="en", kind="how_to", has_picture=True),
         summary=f"# Summary {MARKUP}",
         summary_evidence=["s0"],
         transcript=said(("Host <i>", f"Say {MARKUP}."), ("Guest", "Heat it to 250 degrees."), each=20),

@@ -61,9 +61,11 @@ def test_an_empty_list_its_pages_and_a_server_that_is_gone(browser, tmp_path, ca
         expect(page.get_by_text("Showtell cannot be reached")).to_be_visible()
 
 
-def test_an_unknown_job(page):
+def test_an_unknown_job_and_a_drop_there_with_captions_in_two_languages(page):
     page.goto("/#/jobs/nothing")
     expect(page.get_by_role("heading")).to_have_text("This recording is not here")
+    page.evaluate(DROP, [["t.mp4", "t.en.vtt", "t.en.srt", "t.de.vtt"], "x"])
+    expect(page.get_by_text("t.mp4 came with captions in en, de")).to_be_visible()
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (360, "dark")])

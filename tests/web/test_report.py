@@ -116,6 +116,9 @@ def test_a_long_transcript_is_searched_and_follows_playback(page, planted):
     page.evaluate("document.querySelector('video').currentTime = 9.98")
     expect(page.locator(".sentences [aria-current]")).to_contain_text("number 2000.")
     expect(page.locator(".sentences [aria-current]")).to_be_in_viewport()
+    expect(page.get_by_label("Follow playback")).to_be_checked()
+    page.locator(".sentences a").last.focus()
+    expect(page.get_by_label("Follow playback")).not_to_be_checked()
 
 
 def test_a_partial_report_is_read_and_replaced_by_its_retry(page, server, talk):
@@ -127,19 +130,37 @@ def test_a_partial_report_is_read_and_replaced_by_its_retry(page, server, talk):
     expect(page.locator("a.dispute")).to_contain_text("225")
 
 
+def fire_clip(path, **coding):
+    slides = clips.showing({0: clips.slide("The rub"), 5: clips.slide("Fire", "Grill temperature: 225 °F")})
+    return clips.write_clip(path, 15, slides, clips.soundtrack(15, {5.6: clips.FIRE}), **coding)
+
+
 @pytest.mark.parametrize(
     ("name", "coding"),
-    [("old.avi", {"codec": "mpeg4"}), ("film.mkv", {"sound_codec": "alac"}), ("odd.mp4", {"codec": "mpeg4"})],
-    ids=["container", "sound", "picture"],
+    [
+        ("container.avi", {"codec": "mpeg4"}),
+        ("sound.mkv", {"sound_codec": "alac"}),
+        ("picture.mp4", {"codec": "mpeg4"}),
+        ("clock.mp4", {"start": 100}),
+    ],
 )
-def test_what_the_browser_cannot_play_is_still_heard_and_seen(page, server, tmp_path, name, coding):
-    slides = clips.showing({0: clips.slide("The rub"), 5: clips.slide("Fire", "Grill temperature: 225 °F")})
-    clip = clips.write_clip(tmp_path / name, 15, slides, clips.soundtrack(15, {5.6: clips.FIRE}), **coding)
-    report = open_report(page, server, clip)
-    page.locator("a.dispute").click()
+def test_what_the_browser_cannot_play_is_still_heard_and_seen(page, server, tmp_path, captions, name, coding):
+    report = open_report(page, server, fire_clip(tmp_path / name, **coding), captions=captions)
+    page.get_by_role("tab", name="Transcript").click()
+    page.get_by_role("tabpanel").get_by_text("225 degrees").click()
     expect(page.locator("video")).to_have_attribute("poster", report["frames"][1]["image"])
     eventually(page, "document.querySelector('video').webkitAudioDecodedByteCount")
-    assert played_from(page) == pytest.approx(report["transcript"][0]["start"], abs=0.3)
+    assert played_from(page) == pytest.approx(5.6, abs=0.3)
+
+
+def test_a_late_clock_is_allowed_for_and_a_lost_connection_is_no_bad_format(page, server, tmp_path, captions):
+    page.route("**/media", lambda route: route.abort())
+    open_report(page, server, fire_clip(tmp_path / "late.mkv", start=100), captions=captions)
+    expect(page.get_by_text("The recording cannot be reached")).to_be_visible()
+    page.unroute("**/media")
+    page.get_by_role("tab", name="Transcript").click()
+    page.get_by_role("tabpanel").get_by_text("225 degrees").click()
+    assert played_from(page) == pytest.approx(105.6, abs=0.3)
 
 
 def test_captions_alone_have_no_player_but_their_links_work(page, server, captions):

@@ -30,7 +30,12 @@ export function uploadForm(signal) {
 
   function take(files) {
     const { captions, ...fields } = Object.fromEntries(new FormData(options));
-    const recordings = paired(files, fields.language);
+    let recordings;
+    try {
+      recordings = paired(files, fields.language);
+    } catch (error) {
+      return fill(problem, error.message);
+    }
     if (captions.name && recordings.length > 1) {
       return fill(problem, "The captions under Options are for one video. Choose one, or drop NAME.vtt beside each.");
     }
@@ -64,15 +69,9 @@ export function uploadForm(signal) {
     h("div.row", {}, h("button.primary", { onclick: () => chooser.click() }, "Choose files"), sample, chooser),
   );
 
-  // Anywhere on the page, since a near miss would make the browser open the file instead.
   for (const type of ["dragover", "dragleave", "drop"]) {
-    const react = (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      zone.classList.toggle("over", type === "dragover");
-      if (type === "drop") take([...event.dataTransfer.files]);
-    };
-    document.addEventListener(type, react, { signal });
+    addEventListener(type, () => zone.classList.toggle("over", type === "dragover"), { signal });
   }
-  return h("div.stack", {}, zone, h("details", {}, h("summary", {}, "Options for the next upload"), options), problem);
+  const element = h("div.stack", {}, zone, h("details", {}, h("summary", {}, "Options for the next upload"), options), problem);
+  return { element, take };
 }

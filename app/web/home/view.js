@@ -6,15 +6,16 @@ import { uploads } from "./uploads.js";
 export function homeView(parameters, signal) {
   document.title = "Showtell";
   const list = jobList(parameters, signal);
+  const form = uploadForm(signal);
   uploads.addEventListener("arrived", list.showNewest, { signal });
   const element = h(
     "div.home.narrow.stack",
     {},
     h("h1", {}, "Read the video"),
     h("p.lead.faint", {}, "Chapters, slides and notes that point to their second, and where the screen and the speaker differ."),
-    uploadForm(signal),
+    form.element,
     uploads,
     list.element,
   );
-  return { element, go: list.go };
+  return { element, go: list.go, take: form.take };
 }

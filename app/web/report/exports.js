@@ -1,7 +1,8 @@
 import { jobRoute } from "../api.js";
 import { h } from "../dom.js";
 
-export function exportMenu({ job_id, frames, transcript }) {
+/** A download that fails tells the page nothing, so `check` is to find out whether the job is still there. */
+export function exportMenu({ job_id, frames, transcript }, check) {
   const [seen, heard] = [frames.length > 0, transcript.length > 0];
   const formats = [
     ["html", "Web page", "one HTML file", true],
@@ -16,7 +17,7 @@ export function exportMenu({ job_id, frames, transcript }) {
   ];
   const items = formats.map(([format, what, how, offered]) => {
     const href = `${jobRoute(job_id)}/report?format=${format}`;
-    return offered && h("li", {}, h("a", { href, download: true, onclick: close }, what, " ", h("span.small.faint", {}, how)));
+    return offered && h("li", {}, h("a", { href, download: true, onclick: () => (close(), check()) }, what, " ", h("span.small.faint", {}, how)));
   });
   const opener = h("summary.button", {}, "Export");
   const menu = h("details.menu", { onfocusout, onkeydown: (event) => event.key === "Escape" && close() }, opener);

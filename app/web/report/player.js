@@ -1,10 +1,11 @@
 // Plays the upload. If the browser cannot, it plays the server's copy of the sound under the key frames.
 // With no sound either, only the frames follow the links. Fires "time" whenever the position changes.
-import { jobRoute } from "../api.js";
+import { jobRoute, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { indexAt } from "../times.js";
 
 const SILENT_FOR_S = 1.5;
+const LATE_S = 1; // A clock that starts earlier than this is as good as at 0.
 
 export class Player extends EventTarget {
   time = 0;
@@ -13,6 +14,9 @@ export class Player extends EventTarget {
   #video = null;
   #wanted = false; // Whether it should be playing, which a change of source must not forget.
   #showsFrames = false;
+  #origin = 0; // Chromium keeps the timestamps of a file that does not start at 0.
+  #sought = 0;
+  #broken = false;
   #screen = h("div.screen");
   #notice = h("p.small.faint", { role: "status" });
   element = h("div.player", {}, this.#screen, this.#notice);
@@ -21,17 +25,19 @@ export class Player extends EventTarget {
     super();
     this.#report = report;
     this.#route = jobRoute(report.job_id);
-    if (report.usage.probe.method === "captions") this.#useStills("These are captions alone, so there is nothing to play.");
-    else this.#useUpload();
+    if (report.video.has_picture || report.video.has_sound) this.#useUpload();
+    else this.#useStills("These are captions alone, so there is nothing to play.");
   }
 
   seek(time) {
-    if (this.#video?.readyState) this.#video.currentTime = time;
+    if (this.#video?.readyState) this.#video.currentTime = this.#origin + time;
+    this.#sought = time;
     this.#moved(time);
   }
 
   play() {
     this.#wanted = true;
+    if (this.#broken) this.#useUpload();
     this.#video?.play().catch(() => {}); // Refused or interrupted, it stays cued. A bad source fires "error".
   }
 
@@ -43,11 +49,9 @@ export class Player extends EventTarget {
     video?.load();
   }
 
-  get #hasSound() {
-    return !this.#report.warnings.some((warning) => warning.code === "no_audio");
-  }
-
   #useUpload() {
+    this.#broken = this.#showsFrames = false;
+    fill(this.#notice);
     const instead = () => this.#useSound("This browser cannot play the file, so here is its sound with the key frames.");
     const video = this.#load("media", instead);
     const { frames, video: about } = this.#report;
@@ -62,23 +66,20 @@ export class Player extends EventTarget {
     video.addEventListener("timeupdate", () => {
       const played = video.played.length ? video.played.end(0) - video.played.start(0) : 0;
       const silent = video.webkitAudioDecodedByteCount === 0 || video.mozHasAudio === false;
-      if (video === this.#video && about.audio_track && played > SILENT_FOR_S && silent) {
+      if (video === this.#video && about.has_sound && played > SILENT_FOR_S && silent) {
         this.time = this.#sought;
         instead();
       }
     });
-    video.addEventListener("seeked", () => (this.#sought = video.currentTime));
     if (about.audio_track > 1) {
       const onclick = () => this.#useSound(`Track ${about.audio_track}, with the key frames.`);
       fill(this.#notice, h("button.quiet", { onclick }, `Hear track ${about.audio_track}, which was transcribed`));
     }
   }
 
-  #sought = 0;
-
   #useSound(why) {
     const failed = "This browser cannot play the file. Each link still shows its frame.";
-    if (!this.#hasSound) return this.#useStills(failed);
+    if (!this.#report.video.has_sound) return this.#useStills(failed);
     this.#showsFrames = true;
     fill(this.#notice, "Preparing the sound…");
     this.#load("sound", () => this.#useStills(failed)).addEventListener("loadedmetadata", () => fill(this.#notice, why));
@@ -97,8 +98,14 @@ export class Player extends EventTarget {
   #load(source, onFailure) {
     this.close();
     const { language } = this.#report.video;
+    const onload = ({ target }) => {
+      for (const cue of this.#origin ? [...(target.track.cues ?? [])] : []) {
+        cue.endTime += this.#origin;
+        cue.startTime += this.#origin;
+      }
+    };
     const track = (kind, format, label) =>
-      h("track", { kind, label, srclang: language, src: `${this.#route}/report?format=${format}` });
+      h("track", { kind, label, onload, srclang: language, src: `${this.#route}/report?format=${format}` });
     const video = h(
       "video",
       { controls: true, playsinline: true, preload: "metadata", src: `${this.#route}/${source}` },
@@ -106,12 +113,22 @@ export class Player extends EventTarget {
       track("chapters", "chapters", "Chapters"),
     );
     const on = (type, react) => video.addEventListener(type, () => video === this.#video && react());
-    on("error", onFailure);
-    on("loadedmetadata", () => {
-      video.classList.toggle("sound-only", !video.videoWidth && !this.#report.frames.length);
-      if (this.time) video.currentTime = this.time;
+    on("error", async () => {
+      const outage = await request(`${this.#route}/media`, { method: "HEAD" }).then(() => null, (error) => error);
+      if (video !== this.#video) return;
+      if (!outage) return onFailure();
+      this.#broken = true;
+      fill(this.#notice, "The recording cannot be reached. Check that Showtell is running, then choose a time again.");
     });
-    on("timeupdate", () => video.readyState && !video.error && this.#moved(video.currentTime));
+    on("loadedmetadata", () => {
+      const { clock_start, duration } = this.#report.video;
+      this.#origin = source === "media" && clock_start > LATE_S ? clock_start : 0;
+      // If the length leaves out the late start, as with an MP4, the end of the file cannot be reached.
+      if (this.#origin && video.duration < duration + this.#origin / 2) return onFailure();
+      video.classList.toggle("sound-only", !video.videoWidth && !this.#report.frames.length);
+      if (this.time) video.currentTime = this.#origin + this.time;
+    });
+    on("timeupdate", () => video.readyState && !video.error && this.#moved(video.currentTime - this.#origin));
     on("play", () => (this.#wanted = true));
     on("pause", () => (this.#wanted &&= Boolean(video.error)));
     fill(this.#screen, video);

@@ -35,6 +35,7 @@ export function transcriptPanel(report, links, player) {
   const following = h("input", { type: "checkbox", checked: true, onchange: reveal });
   const count = h("p.small.faint", { role: "status" });
   let [current, typing] = [null, null];
+  let placed = 0; // Where this code left the list. Anywhere else, the reader has scrolled it.
 
   function playSentence(event) {
     if (!event.target.closest("a") && getSelection().isCollapsed) event.target.closest("p")?.firstChild.click();
@@ -44,6 +45,7 @@ export function transcriptPanel(report, links, player) {
     if (!following.checked || !current || search.value.trim() || !list.offsetParent) return;
     const top = current.offsetTop - list.scrollTop;
     if (top < 0 || top + current.offsetHeight > 0.6 * list.clientHeight) list.scrollTop = current.offsetTop - 0.2 * list.clientHeight;
+    placed = list.scrollTop;
   }
 
   function follow() {
@@ -65,7 +67,7 @@ export function transcriptPanel(report, links, player) {
     }
     list.classList.toggle("filtered", Boolean(query));
     fill(count, query && (hits ? `Found in ${hits} of ${rows.length} sentences` : "Not found. Try a shorter word: names may be misspelled."));
-    list.scrollTop = 0;
+    list.scrollTop = placed = 0;
     reveal();
   }
 
@@ -73,9 +75,9 @@ export function transcriptPanel(report, links, player) {
     clearTimeout(typing);
     typing = setTimeout(filter, TYPING_PAUSE_MS);
   });
-  for (const type of ["wheel", "touchmove"]) {
-    list.addEventListener(type, () => (following.checked &&= Boolean(search.value)), { passive: true });
-  }
+  list.addEventListener("scroll", () => {
+    if (list.offsetParent && !search.value && Math.abs(list.scrollTop - placed) > 2) following.checked = false;
+  });
   player.addEventListener("time", follow);
   follow();
   return h("div.transcript", { onshown: reveal }, h("div.row", {}, search, h("label.small", {}, following, " Follow playback")), count, list);
