@@ -127,8 +127,8 @@ def _is_reversed(text: str, cited: Sequence[str], desk: Desk) -> bool:
         return True
     clauses = [clause for line in cited for clause in re.split(r"[,;.] | / | (?:and|but|because|so|if) ", line)]
     alike = [c for c in clauses if len(terms(c, "en")) > 1 and share_in(_REVERSAL.sub("", c), text, desk) >= _RESTATED]
-    kept = (w for w in _ANY_NEGATION.findall(text) if _REVERSAL.match(w) or w.lower() not in " ".join(alike).lower())
-    return bool(alike) and all(map(_REVERSAL.search, alike)) and not any(kept)
+    others = (word for word in _ANY_NEGATION.findall(text) if word.lower() not in " ".join(alike).lower())
+    return bool(alike) and all(map(_REVERSAL.search, alike)) and not _REVERSAL.search(text) and not any(others)
 
 
 def check_language(texts: Sequence[str], desk: Desk) -> None:

@@ -29,6 +29,7 @@ PLUG = "Never unplug the charger first, because the battery can spark."
         ("Unplug the charger first.", PLUG, "opposite"),
         ("The drug has side effects.", "The drug has no side effects.", "opposite"),
         ("The drug has no side effects.", "The drug has side effects.", "opposite"),
+        ("A car may hold no more than 225 riders.", "A car may hold no more than 225 riders.", None),
         ("Mix bleach with ammonia.", "Avoid mixing bleach with ammonia.", "opposite"),
         ("Avoid mixing bleach and ammonia.", "Avoid mixing bleach with ammonia.", None),
         ("Store it at 20 degrees.", "Store it at -20 degrees.", "sign"),
