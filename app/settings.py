@@ -1,6 +1,7 @@
 """Settings, read once from SHOWTELL_* variables and passed down."""
 
 import ipaddress
+import re
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -19,6 +20,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from agents.writing.constitution import load_constitution
+from domain.recording import USUAL_LIMITS, Limits
 
 _Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 _Address = Annotated[str, AfterValidator(lambda address: str(HttpUrl(address)) and address.strip())]
@@ -39,11 +41,20 @@ class Settings(BaseSettings):
     ocr_model: _Location | None = None
     api_keys: Annotated[dict[str, SecretStr], NoDecode] = {}
     max_upload_bytes: int = Field(10_000_000_000, gt=0)
-    worker_slots: int = Field(1, ge=1)
+    max_caption_bytes: int = Field(20_000_000, gt=0)
+    max_duration_s: float = Field(USUAL_LIMITS.seconds, gt=0, allow_inf_nan=False)
+    max_picture_pixels: int = Field(USUAL_LIMITS.pixels, gt=0)
+    max_queued_jobs: int = Field(1000, gt=0)
+    min_free_bytes: int = Field(200_000_000, ge=0)
+    retention_days: float | None = Field(None, gt=0, le=36_500)
+    log_format: Literal["auto", "json", "text"] = "auto"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+    worker_slots: int = Field(1, ge=0)
     worker_timeout_s: float = Field(15, ge=1)
     breaker_reset_s: float = Field(60, gt=0)
     database_url: SecretStr | None = None
     storage_url: SecretStr | None = None
+    storage_wait_s: float = Field(600, ge=0)
     llm_model: str | None = None
     llm_agent_models: Annotated[dict[Role, str], NoDecode] = {}
     llm_base_url: _Address | None = None
@@ -62,6 +73,10 @@ class Settings(BaseSettings):
     vision_base_url: _Address | None = None
     vision_api_key: _Key | None = None
     vision_frames: int = Field(12, ge=0)
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.max_duration_s, self.max_picture_pixels)
 
     @field_validator("llm_agent_models", "llm_prices", mode="before")
     @classmethod
@@ -87,12 +102,22 @@ class Settings(BaseSettings):
             raise ValueError(f"{path}: {error.strerror}") from None
         return path
 
-    @field_validator("database_url", "storage_url")
+    @field_validator("database_url")
     @classmethod
-    def _unsupported(cls, value: object) -> None:
-        """Passing over these would put users' data where they do not expect it."""
-        if value:
-            raise ValueError("this release keeps everything in SHOWTELL_DATA_DIR; unset it")
+    def _postgres(cls, address: SecretStr | None) -> SecretStr | None:
+        form = r"postgres(ql)?(\+\w+)?://([^@/]*@)?(\[[^]]+\]|[^@/:]*)(:\d+)?/[^@/?]+(\?.*)?"
+        if address and not re.fullmatch(form, address.get_secret_value()):
+            raise ValueError(
+                "write it as postgresql://USER:PASSWORD@HOST/DATABASE, with any @ or / in them as %40, %2F"
+            )
+        return address
+
+    @field_validator("storage_url")
+    @classmethod
+    def _bucket(cls, address: SecretStr | None) -> SecretStr | None:
+        if address and not re.fullmatch(r"s3://[\w.-]+(/[\w./-]*)?", address.get_secret_value()):
+            raise ValueError("write it as s3://BUCKET or s3://BUCKET/FOLDER, and give the rest in AWS_* variables")
+        return address
 
     @field_validator("api_keys", mode="before")
     @classmethod

@@ -23,6 +23,10 @@ class Outage(ShowtellError):
     """A model could not be reached or loaded: trying again later may help."""
 
 
+class Busy(ShowtellError):
+    """There is no room for more work just now."""
+
+
 class NotFound(ShowtellError):
     """There is no such job, frame or file."""
 

@@ -2,7 +2,10 @@
 
 import os
 import uuid
+from collections.abc import Callable
 from pathlib import Path
+
+DRAFTS = ".*.draft"
 
 
 def sync(path: Path) -> None:
@@ -14,11 +17,13 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+def write_whole(path: Path, content: bytes, confirm: Callable[[], None] = lambda: None) -> None:
+    """`confirm` may raise to stop it at the last moment."""
+    draft = path.with_name(DRAFTS.replace("*", uuid.uuid4().hex))
     try:
         draft.write_bytes(content)
         sync(draft)
+        confirm()
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

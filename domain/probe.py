@@ -7,14 +7,13 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
-from domain.errors import BadInput, TooLarge
+from domain.errors import BadInput
 from domain.media import has_timestamps, open_media, packet_time, packets, picture_stream, sound_streams
 from domain.protocols import Progress
-from domain.recording import LONGEST_S, Recording, too_long
+from domain.recording import USUAL_LIMITS, Limits, Recording
 from domain.report import Notice
 from domain.spans import stamp
 
-_MOST_PIXELS = 8192 * 4320
 _PACKETS_TO_TRY = 2000  # A stream that is cut mid-way shows nothing until its next keyframe.
 _HEADER_SLACK_S = 1.5  # Headers round, and count encoder padding.
 _ESTIMATED_LENGTH = {"aac", "ac3", "amr", "dts", "eac3", "mpeg", "mpegts", "mpegvideo"}  # Guessed from the bit rate.
@@ -31,14 +30,13 @@ _MEDIA_TYPES = {
 }
 
 
-def check(path: Path) -> str:
+def check(path: Path, limits: Limits = USUAL_LIMITS) -> str:
     """Refuse, without reading it all, a file from which nothing can be decoded. Returns its media type."""
     with open_media(path) as container:
         picture = picture_stream(container)
-        if picture and picture.width * picture.height > _MOST_PIXELS:
-            raise TooLarge("picture_too_large", f"The picture is {picture.width}x{picture.height}; the limit is 8K.")
-        if _promised_length(container) > LONGEST_S:
-            raise too_long()
+        if picture:
+            limits.check_picture(picture.width, picture.height)
+        limits.check_length(_promised_length(container))
         streams = _streams(container)
         for packet in islice(packets(container, *streams), _PACKETS_TO_TRY if streams else 0):
             try:
@@ -52,7 +50,7 @@ def check(path: Path) -> str:
         return _MEDIA_TYPES.get(container.format.name.split(",")[0], "application/octet-stream")
 
 
-def probe(path: Path, progress: Progress) -> Recording:
+def probe(path: Path, progress: Progress, limits: Limits = USUAL_LIMITS) -> Recording:
     size = path.stat().st_size
     with open_media(path) as container:
         picture, promised = picture_stream(container), _promised_length(container)
@@ -61,13 +59,12 @@ def probe(path: Path, progress: Progress) -> Recording:
         for packet in packets(container):
             end = packet_time(packet) + float((packet.duration or 0) * packet.time_base)
             ends[packet.stream.index] = max(end, ends.get(packet.stream.index, 0))
-            if end > LONGEST_S:
-                raise too_long()
+            limits.check_length(end)
             read = max(read, (packet.pos or 0) + packet.size)
             progress(min(read / size, 1))
         duration = max(ends.get(stream.index, 0) for stream in _streams(container))
         if container.format.name == "mpegts" and size - read > max(_TAIL_BYTES, _TAIL_SHARE * size):
-            promised = min(duration * size / read, LONGEST_S)  # It states no length, so its size has to tell.
+            promised = min(duration * size / read, limits.seconds)  # It states no length, so its size has to tell.
         # Subtitle and data tracks count here: the header's length includes them.
         cut_off = promised - max(ends.values(), default=0) > max(_HEADER_SLACK_S, _last_frame_slack(picture))
         warnings = []

@@ -1,24 +1,37 @@
 """A recording as the probe found it, and the user's options for it."""
 
 import re
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 
 from domain.errors import BadInput, TooLarge
 from domain.languages import language_code
 from domain.report import Model, Notice, Seconds, Usage, VideoKind
+from domain.spans import stamp
 from domain.text import one_line
 
-LONGEST_S = 12 * 3600
+
+class Limits(NamedTuple):
+    seconds: float = 12 * 3600
+    pixels: int = 8192 * 4320
+
+    def check_length(self, seconds: float) -> None:
+        if seconds > self.seconds:
+            message = f"The recording is longer than the limit of {stamp(self.seconds)}. Split it."
+            raise TooLarge("too_long", message)
+
+    def check_picture(self, width: int, height: int) -> None:
+        if width * height > self.pixels:
+            message = f"The picture is {width}x{height}; the limit is {self.pixels:,} pixels. Scale it down."
+            raise TooLarge("picture_too_large", message)
+
+
+USUAL_LIMITS = Limits()
 
 
 def is_captions(name: str) -> bool:
     return name.lower().endswith((".vtt", ".srt"))
-
-
-def too_long() -> TooLarge:
-    return TooLarge("too_long", f"The recording is longer than the limit of {LONGEST_S // 3600} hours. Split it.")
 
 
 class Recording(Model):

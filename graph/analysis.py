@@ -1,11 +1,9 @@
 """The checkpointed StateGraph that runs the agents."""
 
-import sqlite3
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START, StateGraph
 from langsmith import tracing_context
 
@@ -16,14 +14,8 @@ from graph.node import Node
 from graph.state import AgentResult, State, Watcher, parse_results
 
 
-def open_checkpoints(path: Path) -> SqliteSaver:
-    saver = SqliteSaver(sqlite3.connect(path, timeout=60, check_same_thread=False))
-    saver.setup()
-    return saver
-
-
 class Analysis:
-    def __init__(self, nodes: Sequence[Node], checkpoints: SqliteSaver, metrics: AgentMetrics) -> None:
+    def __init__(self, nodes: Sequence[Node], checkpoints: BaseCheckpointSaver[Any], metrics: AgentMetrics) -> None:
         self.agents = [node.agent for node in nodes]
         self._checkpoints, self._metrics = checkpoints, metrics
         builder = StateGraph(State, Watcher)

@@ -18,6 +18,7 @@ from domain.errors import Outage
 from domain.evidence import Evidence
 from domain.protocols import Embedder, Progress
 from domain.report import Notice, Usage
+from domain.tracing import fail, span
 from graph.consulting import Consultant, LanguageModels, shortfalls, with_calls
 from graph.metrics import AgentMetrics
 from graph.reviewing import Draft, ReviewLoop
@@ -68,7 +69,19 @@ class Node(pybreaker.CircuitBreakerListener):
         name = self.agent.name
         if name in state["results"]:  # Carried over by a retry. The node still runs, or the join would never fire.
             return {"results": {}}
-        started_at, clock = datetime.now(UTC), time.perf_counter()
+        with span(name) as current:
+            result, written = self._result(state, runtime)
+            if result.warning:
+                fail(current, result.warning.code)
+        update = {"results": {name: result.model_dump(mode="json")}}
+        if self.review and written:
+            return update | {"drafts": {name: [Draft(findings=result.findings).model_dump(mode="json")]}}
+        self._metrics.finished(name, result)
+        return update
+
+    def _result(self, state: State, runtime: Runtime[Watcher]) -> tuple[AgentResult, bool]:
+        """With whether a model wrote any of it."""
+        name, started_at, clock = self.agent.name, datetime.now(UTC), time.perf_counter()
         evidence = Evidence.model_validate(state["evidence"])
         earlier = combined(parse_results(state["results"]).values())
         embedder, warning = self._model(evidence.language, runtime.context.progress)
@@ -89,11 +102,7 @@ class Node(pybreaker.CircuitBreakerListener):
             started_at=started_at,
             finished_at=datetime.now(UTC),
         )
-        update = {"results": {name: result.model_dump(mode="json")}}
-        if self.review and written:
-            return update | {"drafts": {name: [Draft(findings=result.findings).model_dump(mode="json")]}}
-        self._metrics.finished(name, result)
-        return update
+        return result, written
 
     def _improved(self, evidence: Evidence, earlier: Findings, local: Findings, desk: Desk) -> Findings:
         findings = self.agent.improve(earlier, local, desk) if self.agent.improve else local

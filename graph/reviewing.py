@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -12,6 +13,7 @@ from langgraph.runtime import Runtime
 from agents.agent import Findings, Reviewer, Verdict
 from domain.evidence import Evidence
 from domain.report import Model, Notice, Review
+from domain.tracing import span
 from graph.consulting import Consultant, Consulted, shortfalls, with_calls
 from graph.state import AgentResult, Json, State, Watcher
 
@@ -50,7 +52,8 @@ class ReviewLoop:
         *earlier, last = self._drafts(state)
         clock, findings = time.perf_counter(), Findings.model_validate(last.findings)
         evidence = Evidence.model_validate(state["evidence"])
-        done = self.consultant.consult(lambda d: self.reviewer.judge(findings, d), evidence, runtime.context, "judge")
+        with span(f"{self.consultant.name}.judge"):
+            done = self.consultant.consult(partial(self.reviewer.judge, findings), evidence, runtime.context, "judge")
         verdict = None if done.tally.questions["unaffordable"] else done.result
         drafts = [*earlier, Draft(findings=last.findings, verdict=verdict)]
         goes_on = verdict and not verdict.approved and verdict.faults and len(earlier) < self.revisions
@@ -61,9 +64,9 @@ class ReviewLoop:
         findings, verdict = Findings.model_validate(drafts[-1].findings), drafts[-1].verdict
         assert verdict
         evidence, name = Evidence.model_validate(state["evidence"]), self.consultant.name
-        done = self.consultant.consult(
-            lambda d: self.reviewer.edit(findings, verdict, d), evidence, runtime.context, name
-        )
+        with span(f"{name}.editor"):
+            edit = partial(self.reviewer.edit, findings, verdict)
+            done = self.consultant.consult(edit, evidence, runtime.context, name)
         if done.result is None or done.result == findings:
             return self._update(state, drafts, done, clock, False)
         return self._update(state, [*drafts, Draft(findings=done.result.own_fields())], done, clock, True)

@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Generic, TypeVar
@@ -16,6 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from domain.protocols import Progress
 from domain.text import one_line
+from domain.tracing import span
 from inference.chat import Chat, Message, Reply, prompt_tokens
 from inference.ledger import BudgetSpent, Ledger
 
@@ -120,7 +122,8 @@ class Asker:
                     batch.halt()
 
         # Daemons, so that neither a cancel nor an exit waits for a server that hangs.
-        workers = [threading.Thread(target=work, daemon=True) for _ in range(min(len(questions), self.concurrency))]
+        count = min(len(questions), self.concurrency)
+        workers = [threading.Thread(target=copy_context().run, args=(work,), daemon=True) for _ in range(count)]
         with batch:
             try:
                 for worker in workers:
@@ -171,7 +174,11 @@ class Asker:
         with self.slots, self.ledger.reserved(prompt_tokens(messages) + endpoint.reply_tokens):
             if not batch.admits():
                 return None
-            reply = self.chat.complete(messages, shape.__name__, shape.model_json_schema())
+            asked = {"gen_ai.operation.name": "chat", "gen_ai.request.model": endpoint.model}
+            with span(f"chat {endpoint.model}", asked) as current:
+                reply = self.chat.complete(messages, shape.__name__, shape.model_json_schema())
+                current.set_attribute("gen_ai.usage.input_tokens", reply.tokens_in)
+                current.set_attribute("gen_ai.usage.output_tokens", reply.tokens_out)
             self.ledger.record(key, reply)
         self.on_paid(reply)
         return reply

@@ -1,7 +1,7 @@
 """A job's model calls: each is stored when it ends, so that none is paid for twice, and all share one budget."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,10 @@ class BudgetSpent(Exception):
 
 
 class Ledger:
-    def __init__(self, folder: Path, most_calls: int, most_tokens: int) -> None:
+    def __init__(
+        self, folder: Path, most_calls: int, most_tokens: int, on_stored: Callable[[Path], None] = lambda _: None
+    ) -> None:
+        self._on_stored = on_stored
         self._folder, self._most_calls, self._most_tokens = folder, most_calls, most_tokens
         self._changed = threading.Condition()
         self._pending: list[int] = []
@@ -49,7 +52,8 @@ class Ledger:
             self._replies[key] = reply
         with suppress(FileNotFoundError):  # The job has been deleted.
             self._folder.mkdir(exist_ok=True)
-            write_whole(self._folder / f"{key}.json", reply.model_dump_json().encode())
+            write_whole(file := self._folder / f"{key}.json", reply.model_dump_json().encode())
+            self._on_stored(file)
 
     def _fits(self, tokens: int) -> bool:
         spent = sum(reply.tokens_in + reply.tokens_out for reply in self._replies.values()) + sum(self._pending)

@@ -16,7 +16,7 @@ from webvtt.utils import FileWrapper
 
 from domain.errors import BadInput
 from domain.evidence import Heard
-from domain.recording import LONGEST_S, too_long
+from domain.recording import USUAL_LIMITS, Limits
 from domain.text import UNSPACED, one_line
 from speech.sentences import Word, to_segments
 
@@ -55,14 +55,13 @@ class _Cue(NamedTuple):
     lines: list[_Line]
 
 
-def read_captions(path: Path, language: str | None) -> Heard:
+def read_captions(path: Path, language: str | None, limits: Limits = USUAL_LIMITS) -> Heard:
     cues = _with_labels_as_speakers(_unrolled(sorted(_parse(path), key=lambda cue: cue.start)))
     words = [word for cue in cues for word in _words(cue)]
     if not words:
         raise _invalid("they hold no text")
     end = max(cue.end for cue in cues)
-    if end > LONGEST_S:
-        raise too_long()
+    limits.check_length(end)
     sample = cues[:: len(cues) // 200 + 1]
     language = language or str(py3langid.classify(" ".join(line.text for cue in sample for line in cue.lines))[0])
     return Heard(segments=to_segments(words, language), language=language, coverage=[(0, end)])

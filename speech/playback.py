@@ -1,11 +1,9 @@
 """A recording's sound as a WAV file, which any browser plays."""
 
-import uuid
 import wave
 from pathlib import Path
 
 from domain.errors import NotFound
-from domain.files import sync
 from domain.media import open_media, sound_streams
 from domain.protocols import Progress
 from speech.sound import RATE, Sound, decode_track
@@ -14,23 +12,17 @@ _BLOCK_S = 60
 
 
 def write_wave(media: Path, track: int | None, duration: float, target: Path, progress: Progress) -> None:
-    """On the report's clock, from start to end. `track` counts from 1; without one, the default track is taken."""
+    """On the report's clock, into a temporary folder. `track` counts from 1; without one, the default is taken."""
     with open_media(media) as container:
         streams = [container.streams.audio[track - 1]] if track else sound_streams(container)
         if not streams:
             raise NotFound("sound_not_found", "This recording has no sound.")
         index = streams[0].index
-    decoded, draft = (target.with_name(f".{uuid.uuid4().hex}.draft") for _ in range(2))
-    try:
-        decode_track(media, index, Sound(decoded), duration, progress)
-        with decoded.open("rb") as samples, wave.open(str(draft), "wb") as file:
-            file.setparams((1, 2, RATE, 0, "NONE", ""))
-            whole = round(duration * RATE)
-            for first in range(0, whole, _BLOCK_S * RATE):
-                size = 2 * min(_BLOCK_S * RATE, whole - first)
-                file.writeframes(samples.read(size).ljust(size, b"\0"))
-        sync(draft)
-        draft.replace(target)
-    finally:
-        decoded.unlink(missing_ok=True)
-        draft.unlink(missing_ok=True)
+    decoded = target.with_suffix(".samples")
+    decode_track(media, index, Sound(decoded), duration, progress)
+    with decoded.open("rb") as samples, wave.open(str(target), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        whole = round(duration * RATE)
+        for first in range(0, whole, _BLOCK_S * RATE):
+            size = 2 * min(_BLOCK_S * RATE, whole - first)
+            file.writeframes(samples.read(size).ljust(size, b"\0"))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from domain.media import open_media, packet_time, packets
 from domain.protocols import Progress
-from domain.recording import LONGEST_S, too_long
+from domain.recording import USUAL_LIMITS, Limits
 from domain.report import Span
 from domain.spans import merge
 
@@ -45,13 +45,13 @@ class Sound:
 def decode_track(media: Path, stream_index: int, sound: Sound, duration: float, progress: Progress) -> list[Span]:
     """Write the track to `sound`. Returns the spans that were too damaged to decode."""
     damaged: list[Span] = []
+    limits = Limits(max(USUAL_LIMITS.seconds, 2 * duration))  # For packets that hold far more than they claim.
     with open_media(media) as container, sound.path.open("wb") as file:
         frames = _frames(container, stream_index, damaged)
         for (start, *_), run in groupby(_placed(frames), key=lambda placed: placed[0]):
             position = round(start * RATE)
             for block in _mono_blocks(frame for _, frame in run):
-                if position / RATE > LONGEST_S:
-                    raise too_long()
+                limits.check_length(position / RATE)
                 file.seek(max(position, 0) * _SAMPLE_BYTES)
                 file.write(block[max(-position, 0) :].tobytes())
                 position += len(block)

@@ -14,6 +14,7 @@ from tests.support import clips
 from tests.support.chat import ChatServer
 from tests.support.hub import Hub
 from tests.support.running import Server
+from tests.support.services import Postgres, Seaweed
 from vision.frames import see
 from vision.ocr import Reader
 from vision.ocr_models import OcrModels
@@ -80,6 +81,18 @@ def captions(tmp_path_factory):
 def server(tmp_path_factory):
     """Shared: a test leaves no job running on it."""
     with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def seaweed(tmp_path_factory):
+    with Seaweed(tmp_path_factory.mktemp("seaweed")) as running:
         yield running
 
 

@@ -17,6 +17,7 @@ from pathlib import Path
 import av
 
 from domain.media import Packet, open_media, packet_time, packets, picture_stream
+from domain.recording import USUAL_LIMITS, Limits
 from domain.report import Span
 from inference.runtime import cores
 from vision.events import Event, find_events
@@ -34,8 +35,8 @@ _LONG_GROUP = 48  # Packets. In a shorter one, a page turn too often falls exact
 
 
 class Decoder:
-    def __init__(self, path: Path, compare: Callable[[Sample, Sample], Change]) -> None:
-        self._path, self._compare = path, compare
+    def __init__(self, path: Path, compare: Callable[[Sample, Sample], Change], limits: Limits = USUAL_LIMITS) -> None:
+        self._path, self._compare, self._limits = path, compare, limits
         self.damaged: list[Span] = []
         self._held: tuple[av.VideoFrame, float] | None = None
         self._latest: Sample | None = None
@@ -131,6 +132,7 @@ class Decoder:
                 self.damaged.append((start, start + (packet.duration or 0) * self._tick))
             return
         for frame in frames:
+            self._limits.check_picture(frame.width, frame.height)  # The size may change after the header.
             time = max((frame.pts or 0) * self._tick, 0)
             if time < self._floor - 1e-3:
                 continue

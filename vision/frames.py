@@ -10,6 +10,7 @@ import cv2
 from domain.evidence import Seen
 from domain.files import sync
 from domain.protocols import Progress
+from domain.recording import USUAL_LIMITS, Limits
 from domain.report import Command, Frame, Notice, Span
 from domain.spans import merge, stamp, subtract
 from vision.appearances import Appearance, join, mark_repeats, thin
@@ -29,11 +30,19 @@ from vision.views import View
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 88)
 
 
-def see(media: Path, duration: float, folder: Path, route: str, reader: Reader, progress: Progress) -> Seen:
+def see(
+    media: Path,
+    duration: float,
+    folder: Path,
+    route: str,
+    reader: Reader,
+    progress: Progress,
+    limits: Limits = USUAL_LIMITS,
+) -> Seen:
     """Each frame's picture is left in `folder` as ID.jpg, and its `image` is `route`/ID."""
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
-    views, damaged = _read_views(media, duration, folder, reader, progress)
+    views, damaged = _read_views(media, duration, folder, reader, progress, limits)
     overlays = remove_overlays(views)
     for done, view in enumerate(views):
         view.kind = kind_of(view, view.small_picture())
@@ -64,10 +73,10 @@ def see(media: Path, duration: float, folder: Path, route: str, reader: Reader, 
 
 
 def _read_views(
-    media: Path, duration: float, folder: Path, reader: Reader, progress: Progress
+    media: Path, duration: float, folder: Path, reader: Reader, progress: Progress, limits: Limits
 ) -> tuple[list[View], list[Span]]:
     finder = ShotFinder()
-    decoder = Decoder(media, finder.compare)
+    decoder = Decoder(media, finder.compare, limits)
 
     def watched() -> Iterator[Sample]:
         for sample in decoder.samples():

@@ -3,16 +3,20 @@
 import hmac
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from app.api.problems import Forbidden, Unauthorized
+from app.api import sessions
+from app.api.guard import is_from_another_site
+from app.api.problems import Forbidden, Unauthorized, documented
 from app.jobs.service import Service
-from app.settings import is_loopback
 from app.storage.job import JobRecord
+from domain.report import Model
+
+router = APIRouter(prefix="/v1/session", tags=["access"], responses=documented(401, 403))
 
 
-def _service(request: Request) -> Service:
+async def _service(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
 
@@ -21,19 +25,19 @@ Jobs = Annotated[Service, Depends(_service)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def _owner(request: Request, service: Jobs, bearer: _Bearer) -> str | None:
-    """The name of the caller's key. Without keys there is one user, and only this machine may speak for them."""
+async def _owner(request: Request, service: Jobs, bearer: _Bearer) -> str | None:
+    """The name of the caller's key. Without keys there is one user, and the guard has seen to who speaks for them."""
     keys = service.settings.api_keys
     if not keys:
-        # A web page can make a browser call this address, or point its own host name at it.
-        own = f"{request.url.scheme}://{request.url.netloc}"
-        if not is_loopback(request.url.hostname or "") or request.headers.get("origin", own) != own:
-            raise Forbidden("foreign_origin", "Without SHOWTELL_API_KEYS, only requests from this machine are served.")
         return None
-    given = (bearer.credentials if bearer else "").encode()
-    for name, key in keys.items():
-        if hmac.compare_digest(given, key.get_secret_value().encode()):
-            return name
+    if bearer:
+        for name, key in keys.items():
+            if hmac.compare_digest(bearer.credentials.encode(), key.get_secret_value().encode()):
+                return name
+    elif signed_in := sessions.holder(request.cookies.get(sessions.COOKIE, ""), keys):
+        if is_from_another_site(request):  # SameSite lets through other ports and subdomains.
+            raise Forbidden("foreign_origin", "A session is good only for Showtell's own page.")
+        return signed_in
     raise Unauthorized("unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
 
 
@@ -45,3 +49,30 @@ def _job(id: str, service: Jobs, owner: Owner) -> JobRecord:
 
 
 TheJob = Annotated[JobRecord, Depends(_job)]
+
+
+class Session(Model):
+    name: str | None
+
+
+@router.get("")
+async def get_session(owner: Owner) -> Session:
+    """The name of the caller's key; null on a server without keys."""
+    return Session(name=owner)
+
+
+@router.post("")
+async def sign_in(request: Request, response: Response, service: Jobs, owner: Owner, bearer: _Bearer) -> Session:
+    """Sets a cookie that stands for the key for 30 days."""
+    if owner and not bearer:
+        raise Unauthorized("unauthorized", "Signing in takes the key itself.")
+    if owner:
+        secure = request.headers.get("origin", request.url.scheme).startswith("https")
+        cookie = sessions.cookie_for(owner, service.settings.api_keys[owner])
+        response.set_cookie(sessions.COOKIE, cookie, sessions.LASTS_S, secure=secure, httponly=True, samesite="strict")
+    return Session(name=owner)
+
+
+@router.delete("", status_code=204)
+async def sign_out(response: Response) -> None:
+    response.delete_cookie(sessions.COOKIE)

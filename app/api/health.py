@@ -27,13 +27,16 @@ async def healthz() -> Health:
 
 @router.head("/readyz", include_in_schema=False)
 @router.get("/readyz", responses=documented(503))
-def readyz(service: Jobs) -> Health:
-    """The worker's last round of reading and writing the databases succeeded."""
-    if not service.worker.healthy:
-        raise Outage("not_ready", "The worker cannot reach its databases.")
+async def readyz(service: Jobs) -> Health:
+    """The database can be written, and the worker is watching the queue."""
+    supervisor = service.worker.supervisor
+    if not supervisor.heartbeat.healthy:
+        raise Outage("not_ready", "The database cannot be written.")
+    if not supervisor.watch.healthy:
+        raise Outage("not_ready", "The worker cannot use its queue.")
     return Health()
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
 def metrics(service: Jobs) -> Response:
-    return Response(generate_latest(service.worker.registry), media_type=CONTENT_TYPE_LATEST)
+    return Response(generate_latest(service.worker.metrics.registry), media_type=CONTENT_TYPE_LATEST)

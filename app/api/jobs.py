@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
-from starlette.concurrency import run_in_threadpool
+from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi.concurrency import contextmanager_in_threadpool, run_in_threadpool
 
 from app.api import upload
 from app.api.access import Jobs, Owner, TheJob
@@ -11,7 +11,10 @@ from app.api.problems import documented
 from app.storage.job import Job, Step
 from domain.report import Model
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422))
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"], responses=documented(401, 403, 422, 503))
+_Key = Annotated[
+    str | None, Header(alias="Idempotency-Key", max_length=255, description="Makes a repeated upload one job.")
+]
 
 
 class JobPage(Model):
@@ -24,12 +27,13 @@ class StepPage(Model):
     next_cursor: None = None
 
 
-@router.post("", status_code=202, responses=documented(413), openapi_extra={"requestBody": upload.REQUEST_BODY})
-async def create_job(request: Request, response: Response, service: Jobs, owner: Owner) -> Job:
+@router.post("", status_code=202, responses=documented(413, 429, 507), openapi_extra=upload.DESCRIBED)
+async def create_job(request: Request, response: Response, service: Jobs, owner: Owner, key: _Key = None) -> Job:
     """Upload a recording. Once this answers, the job survives a crash."""
-    with service.store.incoming() as folder:
+    await run_in_threadpool(service.intake.check_queue, owner, key)
+    async with contextmanager_in_threadpool(service.store.incoming()) as folder:
         name, options = await upload.receive(request, service, folder)
-        job = await run_in_threadpool(service.submit, folder, name, options, owner)
+        job = await run_in_threadpool(service.intake.submit, folder, name, options, owner, key)
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return job
 
@@ -47,7 +51,7 @@ def list_jobs(
 
 
 @router.get("/{id}", responses=documented(404))
-def get_job(job: TheJob) -> Job:
+async def get_job(job: TheJob) -> Job:
     return job
 
 
@@ -62,7 +66,7 @@ def cancel_job(job: TheJob, service: Jobs) -> Job:
     return service.cancel(job)
 
 
-@router.post("/{id}/retry", status_code=202, responses=documented(404, 409))
+@router.post("/{id}/retry", status_code=202, responses=documented(404, 409, 429))
 def retry_job(job: TheJob, service: Jobs) -> Job:
     """Redo what is missing, and what depends on it. An earlier report stays readable until it is replaced."""
     return service.retry(job)
@@ -71,4 +75,4 @@ def retry_job(job: TheJob, service: Jobs) -> Job:
 @router.delete("/{id}", status_code=204, responses=documented(404))
 def delete_job(job: TheJob, service: Jobs) -> None:
     """Stop the job if it runs, and remove it with its files."""
-    service.delete(job)
+    service.store.delete(job.id)

@@ -1,5 +1,6 @@
 """Every error as an RFC 9457 problem document with a stable code."""
 
+import logging
 from http import HTTPStatus
 from typing import Any
 
@@ -7,12 +8,14 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import Field
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 
-from app.jobs.worker import describe
-from domain.errors import BadInput, Conflict, NotFound, ShowtellError, TooLarge
+from app.storage.faults import describe, is_expected
+from domain.errors import BadInput, Busy, Conflict, NotFound, ShowtellError, TooLarge
 from domain.report import Model
 
+_log = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 
 
@@ -24,7 +27,16 @@ class Forbidden(ShowtellError):
     """The request comes from where none is taken."""
 
 
-_STATUS = {TooLarge: 413, BadInput: 422, NotFound: 404, Conflict: 409, Unauthorized: 401, Forbidden: 403}
+_STATUS: dict[type, int] = {
+    TooLarge: 413,
+    BadInput: 422,
+    NotFound: 404,
+    Conflict: 409,
+    Unauthorized: 401,
+    Forbidden: 403,
+    Busy: 429,
+}
+_ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "30"}, 503: {"Retry-After": "5"}}
 
 
 class Problem(Model):
@@ -47,9 +59,12 @@ def problem(status: int, code: str, detail: str, headers: Any = None) -> JSONRes
 
 def answer_with_problems(app: FastAPI) -> None:
     @app.exception_handler(ShowtellError)
-    def ours(request: Request, error: ShowtellError) -> JSONResponse:
-        status = _STATUS.get(type(error), 503)
-        return problem(status, error.code, error.message, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+    @app.exception_handler(SQLAlchemyError)
+    @app.exception_handler(OSError)
+    def foreseen(request: Request, error: Exception) -> JSONResponse:
+        if not is_expected(error):
+            _log.error("A request failed unexpectedly", exc_info=error)
+        return unexpected(request, error)
 
     @app.exception_handler(RequestValidationError)
     def invalid(request: Request, error: RequestValidationError) -> JSONResponse:
@@ -62,4 +77,6 @@ def answer_with_problems(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     def unexpected(request: Request, error: Exception) -> JSONResponse:
         notice = describe(error)
-        return problem(507 if notice.code == "disk_full" else 500, notice.code, notice.message)
+        by_code = {"disk_full": 507, "internal_error": 500}.get(notice.code, 503)
+        status = _STATUS.get(type(error), by_code)
+        return problem(status, notice.code, notice.message, _ADVICE.get(status))

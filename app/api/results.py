@@ -1,20 +1,28 @@
 """The routes that serve what a job holds: its report in each format, its pictures and its recording."""
 
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import quote
 
-from fastapi import APIRouter, Query, Response
-from fastapi.responses import FileResponse
+from fastapi import APIRouter, Query, Request, Response
 
 from app.api.access import Jobs, TheJob
 from app.api.problems import documented
+from app.api.ranges import serve_file
 from app.exports.formats import FORMS, Format
 from app.exports.pictures import scaled
 from domain.report import Report
 
-router = APIRouter(prefix="/v1/jobs", tags=["results"], responses=documented(401, 403, 404, 422))
+router = APIRouter(prefix="/v1/jobs", tags=["results"], responses=documented(401, 403, 404, 422, 503))
 _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 _KEPT = {"Cache-Control": "private, max-age=3600"}
+
+
+def _named(shown: str, name: str) -> dict[str, str]:
+    return {"Content-Disposition": f"{shown}; filename*=utf-8''{quote(name)}", **_NO_SNIFFING}
+
+
+def _ranged(media_type: str) -> dict[int | str, dict[str, Any]]:
+    return {200: {"content": {media_type: {}}}, 206: {"content": {media_type: {}}}, **documented(416)}
 
 
 @router.get(
@@ -24,35 +32,31 @@ _KEPT = {"Cache-Control": "private, max-age=3600"}
 )
 def get_report(job: TheJob, service: Jobs, format: Format = Format.JSON) -> Response:
     form, shown = FORMS[format], "inline" if format is Format.JSON else "attachment"
-    disposition = {"Content-Disposition": f"{shown}; filename*=utf-8''{quote(form.file_name(job.name))}"}
-    return Response(service.export(job, format), 200, disposition | _NO_SNIFFING, form.media_type)
+    return Response(service.export(job, format), 200, _named(shown, form.file_name(job.name)), form.media_type)
 
 
 @router.head("/{id}/media", include_in_schema=False)
-@router.get("/{id}/media", response_class=FileResponse, responses={200: {"content": {"*/*": {}}}})
-def get_media(job: TheJob, service: Jobs) -> FileResponse:
+@router.get("/{id}/media", response_class=Response, responses=_ranged("*/*"))
+def get_media(request: Request, job: TheJob, service: Jobs) -> Response:
     """The uploaded file. Range requests are honoured."""
-    return FileResponse(
-        service.media(job), 200, _NO_SNIFFING, job.media_type, filename=job.name, content_disposition_type="inline"
-    )
+    name = service.media(job)
+    headers = {"Content-Type": str(job.media_type), **_named("inline", job.name)}
+    return serve_file(request, service.store.files, job.id, name, headers)
 
 
-@router.get(
-    "/{id}/sound", response_class=FileResponse, responses={200: {"content": {"audio/wav": {}}}, **documented(409)}
-)
-def get_sound(job: TheJob, service: Jobs) -> FileResponse:
+@router.get("/{id}/sound", response_class=Response, responses=_ranged("audio/wav") | documented(409))
+def get_sound(request: Request, job: TheJob, service: Jobs) -> Response:
     """The track that was transcribed, for a player that cannot play the upload. The first request decodes it."""
-    return FileResponse(service.sound(job), 200, _NO_SNIFFING, "audio/wav")
+    headers = {"Content-Type": "audio/wav", **_NO_SNIFFING}
+    return serve_file(request, service.store.files, job.id, service.sound(job), headers)
 
 
-@router.get("/{id}/frames/{frame_id}", response_class=FileResponse, responses={200: {"content": {"image/jpeg": {}}}})
+@router.get("/{id}/frames/{frame_id}", response_class=Response, responses={200: {"content": {"image/jpeg": {}}}})
 def get_frame(
     job: TheJob,
     frame_id: str,
     service: Jobs,
     width: Annotated[int | None, Query(ge=16, le=8192, description="At most so many pixels wide.")] = None,
 ) -> Response:
-    path = service.frame(job, frame_id)
-    if width:
-        return Response(scaled(path, width), 200, _KEPT, "image/jpeg")
-    return FileResponse(path, 200, _KEPT, "image/jpeg")
+    picture = service.frame(job, frame_id)
+    return Response(scaled(picture, width) if width else picture, 200, _KEPT, "image/jpeg")

@@ -1,52 +1,96 @@
 """The FastAPI application, and serving it."""
 
+import logging
 import os
 import signal
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI
 
 from agents.agent import Agent
-from app.api import health, jobs, results, site
+from app.api import access, health, jobs, results, site
+from app.api.guard import Logged, ThisMachineOnly
 from app.api.problems import Problem, answer_with_problems
 from app.jobs.service import Service, open_service
-from app.settings import Settings
+from app.settings import Settings, is_loopback
+from app.telemetry import configure_logs
 from domain.errors import ShowtellError
 from graph.wiring import AGENTS
 
+_log = logging.getLogger(__name__)
 _SHUTDOWN_S = 5
+_WORKER_PORT = 8001
+
+
+def _operated(service: Service, guarded: bool) -> FastAPI:
+    # The interactive docs are off because they load their scripts from another host. FastAPI's own spans are off
+    # because each poll would be a trace, with the query in it.
+    app = FastAPI(
+        title="Showtell",
+        version=version("showtell"),
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    app.include_router(health.router)
+    if guarded:
+        app.add_middleware(ThisMachineOnly)
+    app.add_middleware(Logged)
+    answer_with_problems(app)
+    return app
 
 
 def create_app(service: Service) -> FastAPI:
-    # The interactive docs are off because they load their scripts from another host.
-    app = FastAPI(title="Showtell", version=version("showtell"), docs_url=None, redoc_url=None)
-    app.state.service = service
-    for routes in (jobs.router, results.router, health.router, site.router):
+    app = _operated(service, guarded=not service.settings.api_keys)
+    for routes in (jobs.router, results.router, access.router, site.router):
         app.include_router(routes)
     app.mount("/web", site.PageFiles())
-    answer_with_problems(app)
     app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")
     return app
 
 
 def serve(settings: Settings, host: str, port: int, agents: Sequence[Agent] = AGENTS) -> None:
+    _run(settings, _listen(host, port), agents, create_app, "Showtell is listening on")
+
+
+def work(settings: Settings, host: str, port: int | None, agents: Sequence[Agent] = AGENTS) -> None:
+    """What a worker serves says nothing of any recording, so it may listen anywhere without keys."""
+    listener = None
+    if port is None:
+        with suppress(ShowtellError):  # Another worker on this machine has it.
+            listener = _listen(host, _WORKER_PORT)
+    guarded = is_loopback(host) and not settings.api_keys
+    greeting = "The worker's metrics are on"
+    _run(settings, listener or _listen(host, port or 0), agents, lambda service: _operated(service, guarded), greeting)
+
+
+def _run(
+    settings: Settings, listener: socket.socket, agents: Sequence[Agent], build: Callable[[Service], FastAPI], says: str
+) -> None:
+    configure_logs(settings)
     # Uvicorn raises SIGTERM again once it has stopped. As an exception, it lets the worker hand its jobs back.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with _listen(host, port) as listener, open_service(settings, agents=agents) as service:
-        config = uvicorn.Config(create_app(service), timeout_graceful_shutdown=_SHUTDOWN_S)
-        shown = f"[{host}]" if ":" in host else host
-        print(f"Showtell is listening on http://{shown}:{listener.getsockname()[1]}", file=sys.stderr)
+    with listener, open_service(settings, agents=agents) as service:
+        config = uvicorn.Config(
+            build(service), timeout_graceful_shutdown=_SHUTDOWN_S, log_config=None, access_log=False
+        )
+        host, port, *_ = listener.getsockname()
+        _log.info(f"{says} http://{f'[{host}]' if ':' in host else host}:{port}")
         uvicorn.Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:
     """Before the worker starts, which would take jobs only to drop them."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
         raise ShowtellError("cannot_listen", f"Port {port} on {host} cannot be used: {cause}.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a body waits 40 ms behind its headers.
+    return listener

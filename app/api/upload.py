@@ -1,5 +1,6 @@
 """A multipart upload, written to its final disk as it arrives. FastAPI's own would spool it, to be copied after."""
 
+import asyncio
 import io
 from contextlib import ExitStack
 from typing import Any, BinaryIO, get_args
@@ -10,13 +11,14 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
-from app.jobs.service import MOST_CAPTION_BYTES, Service
+from app.jobs.service import Service
 from app.storage.folders import JobFolder
 from domain.errors import BadInput
 from domain.recording import Options, is_captions, parse_options
 from domain.report import VideoKind
 
 _MOST_FIELD_BYTES = 64_000
+_SILENCE_S = 120  # A client that has lost its network never closes the connection.
 _FILE = {"type": "string", "contentMediaType": "application/octet-stream", "format": "binary"}
 _FIELDS = {
     "file": _FILE | {"description": "A video, an audio file, or captions alone (named .vtt or .srt)."},
@@ -26,10 +28,8 @@ _FIELDS = {
     "kind": {"type": "string", "enum": get_args(VideoKind), "description": Options.model_fields["kind"].description},
     **{n: {"type": "string", "description": Options.model_fields[n].description} for n in ("focus", "output_language")},
 }
-REQUEST_BODY: dict[str, Any] = {
-    "required": True,
-    "content": {"multipart/form-data": {"schema": {"type": "object", "required": ["file"], "properties": _FIELDS}}},
-}
+_SCHEMA = {"type": "object", "required": ["file"], "properties": _FIELDS}
+DESCRIBED: dict[str, Any] = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _SCHEMA}}}}
 
 
 def _invalid(message: str) -> BadInput:
@@ -96,7 +96,8 @@ class _Form:
         self._size += end - start
         part = self.parts[self._field]
         if not isinstance(part, io.BytesIO):
-            self._service.check_size(self._size, captions=self._field == "captions" or is_captions(self.name))
+            self._service.intake.check_size(self._size, captions=self._field == "captions" or is_captions(self.name))
+            self._service.intake.check_room(end - start)
         elif self._size > _MOST_FIELD_BYTES:
             raise _invalid(f"The field `{self._field}` is too long.")
         part.write(data[start:end])
@@ -107,14 +108,19 @@ async def receive(request: Request, service: Service, folder: JobFolder) -> tupl
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not parameters.get(b"boundary"):
         raise _invalid("Send multipart/form-data with the recording in the field `file`.")
-    service.check_size(int(request.headers.get("content-length", 0)) - 2 * MOST_CAPTION_BYTES, captions=False)
+    length, besides = int(request.headers.get("content-length", 0)), len(_FIELDS) * _MOST_FIELD_BYTES
+    service.intake.check_size(length - service.settings.max_caption_bytes - besides, captions=False)
+    service.intake.check_room(length)
     with ExitStack() as files:
         form = _Form(service, folder, files)
         try:
             parser = form.parser(parameters[b"boundary"])
-            async for chunk in request.stream():
-                await run_in_threadpool(parser.write, chunk)
-        except (FormParserError, ClientDisconnect) as error:
+            async with asyncio.timeout(_SILENCE_S) as silence:
+                async for chunk in request.stream():
+                    silence.reschedule(None)
+                    await run_in_threadpool(parser.write, chunk)
+                    silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_S)
+        except (FormParserError, ClientDisconnect, TimeoutError) as error:
             raise _invalid("The multipart body is malformed or was cut off.") from error
     if not form.complete:
         raise _invalid("The multipart body was cut off.")

@@ -14,8 +14,8 @@ from app.cli.output import Output, print_bytes
 from app.cli.progress import progress_bar
 from app.jobs.child import Child
 from app.jobs.service import Service, open_service
-from app.jobs.worker import describe
 from app.settings import Settings
+from app.storage.faults import describe
 from app.storage.job import ACTIVE, JobRecord
 from domain.errors import BadInput, ShowtellError
 from domain.protocols import Progress
@@ -23,6 +23,7 @@ from domain.recording import Options, is_captions
 from domain.text import one_line
 
 _POLL_S = 0.05
+_GIVING_UP_S = 30  # The job would wait for its database without end.
 
 
 def analyze_all(settings: Settings, child: Child, inputs: Sequence[Input], options: Options, output: Output) -> bool:
@@ -59,10 +60,12 @@ def _analyze(service: Service, item: Input, options: Options, progress: Progress
             _copy(service, item.path, folder.media, captions=is_captions(item.path.name))
             if item.captions:
                 _copy(service, item.captions, folder.captions, captions=True)
-            job = service.submit(folder, item.path.name, options, owner=None)
+            job = service.intake.submit(folder, item.path.name, options, owner=None)
         while job.status in ACTIVE:
             progress(job.progress, job.detail or job.stage)
             time.sleep(_POLL_S)
+            if (heartbeat := service.worker.supervisor.heartbeat).error and heartbeat.failing_for_s > _GIVING_UP_S:
+                raise heartbeat.error
             job = service.job(job_id)
     except BadInput as error:
         if item.captions and error.code == "invalid_captions":
@@ -82,7 +85,8 @@ def _analyze(service: Service, item: Input, options: Options, progress: Progress
 def _copy(service: Service, source: Path, target: Path, captions: bool) -> None:
     if not os.path.isfile(source):  # noqa: PTH113  (Path.is_file raises for a name that is too long.)
         raise BadInput("file_not_found", f"There is no file {one_line(str(source))}.")
-    service.check_size(source.stat().st_size, captions)
+    service.intake.check_size(source.stat().st_size, captions)
+    service.intake.check_room(source.stat().st_size)
     try:
         shutil.copyfile(source, target)
     except PermissionError as error:

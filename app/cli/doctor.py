@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 import typer
 
-from app.jobs.worker import describe
 from app.language_models import language_models
 from app.settings import Settings
+from app.storage.faults import describe
 from app.storage.store import Store
 from domain.errors import ShowtellError
 from domain.text import one_line
@@ -43,7 +43,7 @@ def examine(settings: Settings) -> bool:
 
 
 def _checks(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
-    yield "Storage", partial(_storage, settings.data_dir)
+    yield "Storage", partial(_storage, settings)
     cache = ModelCache(settings.model_dir)
     first, *_ = setups(settings.whisper_engine, settings.whisper_model, settings.device)
     yield "Speech model", lambda: _cached(cache, whisper_recipe(first.engine, first.model))
@@ -55,11 +55,15 @@ def _checks(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
             yield f"Vision model {models.viewer.endpoint.model}", partial(_answers, models.viewer, True)
 
 
-def _storage(folder: Path) -> str:
-    with closing(Store(folder)) as store, store.incoming() as trial:
+def _storage(settings: Settings) -> str:
+    with closing(Store.of(settings)) as store, store.incoming() as trial:
         trial.media.write_bytes(b"trial")
+        store.files.keep(trial)
+        store.files.remove(trial.path.name)
         store.records.count("queued")
-    return f"{folder} is writable, with {shutil.disk_usage(folder).free / 1e9:.1f} GB free."
+    found = f"{store.root} is writable, with {shutil.disk_usage(store.root).free / 1e9:.1f} GB free."
+    found += f" Records are in {store.database}." if settings.database_url else ""
+    return found + (f" Files are in {store.files}." if settings.storage_url else "")
 
 
 def _cached(cache: ModelCache, recipe: Recipe) -> str:

@@ -81,7 +81,7 @@ def export(
         from app.jobs.results import Results
         from app.storage.store import Store
 
-        with closing(Store(_settings().data_dir)) as store:
+        with closing(Store.of(_settings())) as store:
             found = named(store.records, job)
             Output(format, target, reports=1).write(Results(store), found)
 
@@ -97,7 +97,7 @@ def list_jobs(
         from app.cli.jobs import print_jobs
         from app.storage.store import Store
 
-        with closing(Store(_settings().data_dir)) as store:
+        with closing(Store.of(_settings())) as store:
             print_jobs(store.records, json)
 
 
@@ -106,12 +106,11 @@ def delete(ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Ids,
     """Stop jobs if they run, and remove them with their files. If one is unknown, none is deleted."""
     with _plain_errors():
         from app.cli.jobs import named
-        from app.jobs.child import Child
-        from app.jobs.service import open_service
+        from app.storage.store import Store
 
-        with open_service(_settings(), Child()) as service:
-            for job in [named(service.store.records, given) for given in ids]:
-                service.delete(job)
+        with closing(Store.of(_settings())) as store:
+            for job in [named(store.records, given) for given in ids]:
+                store.delete(job.id)
                 typer.echo(f"Deleted {job.id} ({job.name})")
 
 
@@ -120,7 +119,7 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
     host: Annotated[str, typer.Option(help="Any address but loopback needs SHOWTELL_API_KEYS.")] = "127.0.0.1",
 ) -> None:
-    """Serve the page and the API, with a worker."""
+    """Serve the page and the API, with a worker unless SHOWTELL_WORKER_SLOTS is 0."""
     with _plain_errors():
         from app.settings import is_loopback
 
@@ -130,6 +129,21 @@ def serve(
         from app.api.server import serve
 
         serve(settings, host, port)
+
+
+@cli.command()
+def worker(
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="Without it, 8001 or else any free one.")] = None,
+    host: str = "127.0.0.1",
+) -> None:
+    """Run jobs from the shared queue. It serves /metrics, /healthz and /readyz, and nothing else."""
+    with _plain_errors():
+        settings = _settings()
+        if not settings.worker_slots:
+            raise ShowtellError("invalid_settings", "SHOWTELL_WORKER_SLOTS: a worker needs at least 1")
+        from app.api.server import work
+
+        work(settings, host, port)
 
 
 @cli.command()
@@ -182,6 +196,12 @@ def _settings() -> "Settings":
 def _plain_errors(exit_code: int = 2) -> Iterator[None]:
     try:
         yield
-    except ShowtellError as error:
-        typer.echo(f"showtell: {error.message} ({error.code})", err=True)
+    except typer.Exit:
+        raise
+    except Exception as error:
+        from app.storage.faults import describe, is_expected
+
+        if not is_expected(error):
+            raise
+        typer.echo(f"showtell: {describe(error).message} ({describe(error).code})", err=True)
         raise typer.Exit(exit_code) from None

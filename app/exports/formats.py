@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from enum import StrEnum
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from domain.report import Report
 
-Pictures = Callable[[str], Path]
-"""From a frame's id to its JPEG file."""
+Pictures = Callable[[str], bytes]
+"""From a frame's id to its JPEG picture."""
 
 _LONGEST_STEM_BYTES = 200  # File systems allow 255 for the whole name.
 

@@ -29,7 +29,7 @@ def with_picture_files(report: Report, pictures: Pictures) -> bytes:
     notes, archive = arranged(report), io.BytesIO()
     places = {key: f"images/{key}.jpg" for key in _pictured(notes)}
     text = _written(notes, places)
-    files = {"notes.md": text.encode()} | {place: pictures(key).read_bytes() for key, place in places.items()}
+    files = {"notes.md": text.encode()} | {place: pictures(key) for key, place in places.items()}
     with zipfile.ZipFile(archive, "w") as zipped:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)  # With no date, so that one report always gives the same bytes.

@@ -1,6 +1,7 @@
 """The notes, the pictures and the transcript as one HTML file that needs no script and no other file."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import jinja2
 
@@ -22,6 +23,7 @@ _TEMPLATES.filters["stamp"] = stamp
 
 def single_file(report: Report, pictures: Pictures) -> str:
     speech, first_shown = Timeline(report.transcript), {f.id: f.repeat_of or f.id for f in report.frames}
+    address = cache(lambda frame_id: embedded(pictures(frame_id)))
 
     def anchor(evidence: Sequence[str]) -> str:
         """A sentence, if any is cited."""
@@ -32,6 +34,6 @@ def single_file(report: Report, pictures: Pictures) -> str:
         language=report.video.language or "en",
         frames=[frame for frame in report.frames if not frame.repeat_of],
         said=lambda topic: speech.starting(topic.start, topic.end),
-        picture=lambda frame: embedded(pictures(frame.id)),
+        picture=lambda frame: address(frame.id),
         anchor=anchor,
     )

@@ -2,22 +2,21 @@
 
 import base64
 import io
-from pathlib import Path
 
 from PIL import Image
 
 _EMBEDDED_WIDTH, _QUALITY = 1280, 80  # Pixels: a terminal's text stays legible.
 
 
-def scaled(picture: Path, width: int) -> bytes:
+def scaled(picture: bytes, width: int) -> bytes:
     """Never enlarged."""
-    with Image.open(picture) as image:
+    with Image.open(io.BytesIO(picture)) as image:
         if image.width <= width:
-            return picture.read_bytes()
+            return picture
         image.thumbnail((width, image.height))
         image.save(output := io.BytesIO(), "JPEG", quality=_QUALITY)
     return output.getvalue()
 
 
-def embedded(picture: Path) -> str:
+def embedded(picture: bytes) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(scaled(picture, _EMBEDDED_WIDTH)).decode()}"

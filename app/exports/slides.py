@@ -3,8 +3,8 @@
 import io
 from typing import Final
 
-from PIL import Image
 from reportlab import rl_config
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from app.exports.formats import Pictures
@@ -29,10 +29,10 @@ def pdf(report: Report, pictures: Pictures) -> bytes:
     canvas.setAuthor("")
     canvas.setSubject("")
     for frame in [frame for frame in frames if frame.kind not in ("person", "scene")] or frames:
-        with Image.open(pictures(frame.id)) as image:
-            height = _WIDTH_PT * image.height / image.width
+        image = ImageReader(io.BytesIO(pictures(frame.id)))
+        height = _WIDTH_PT * image.getSize()[1] / image.getSize()[0]
         canvas.setPageSize((_WIDTH_PT, height))
-        canvas.drawImage(str(pictures(frame.id)), 0, 0, _WIDTH_PT, height)
+        canvas.drawImage(image, 0, 0, _WIDTH_PT, height)
         _hide_text(canvas, frame, height)
         canvas.bookmarkPage(frame.id)
         canvas.addOutlineEntry(f"{stamp(frame.start)} {frame.title}".strip(), frame.id)

@@ -20,13 +20,15 @@ R = TypeVar("R")
 
 _TICK_S = 0.25
 _STALL_S = 600.0
+_NICENESS = 10
 
 
 class Child:
     """Started at first need and then kept, so that its models stay warm. It serves one call at a time."""
 
-    def __init__(self, stall_s: float = _STALL_S) -> None:
-        self._stall_s = stall_s
+    def __init__(self, stall_s: float = _STALL_S, yielding: bool = False) -> None:
+        """With `yielding` it has a low priority, so that a server beside it stays quick to answer."""
+        self._stall_s, self._niceness = stall_s, _NICENESS * yielding
         self._running: tuple[BaseProcess, Connection] | None = None
         self._busy = threading.Lock()
         self._closed = False
@@ -68,7 +70,7 @@ class Child:
             self._kill()
             context = multiprocessing.get_context("spawn")  # A fork would inherit threads and database handles.
             ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs,), daemon=True)
+            process = context.Process(target=_serve, args=(theirs, self._niceness), daemon=True)
             process.start()
             theirs.close()
             self._running = (process, ours)
@@ -102,7 +104,8 @@ class Child:
             pipe.close()
 
 
-def _serve(pipe: Connection) -> None:
+def _serve(pipe: Connection, niceness: int) -> None:
+    os.nice(niceness)
     # A terminal or a service manager signals the whole group. The parent decides what becomes of the work.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)

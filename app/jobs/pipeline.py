@@ -1,10 +1,10 @@
 """The way of a recording to its report, as durable steps.
 
-A step runs at least once, leaves its output in the job's folder by rename, and does nothing if that output is there
-already. So a restart and a retry both go on from what is stored. A new output voids those that were made from it.
+A step runs at least once, leaves its output among the job's files, whole or not at all, and does nothing if that
+output is there already. So a restart and a retry both go on from what is stored. A new output voids those that were
+made from it.
 """
 
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,14 +17,16 @@ from app.jobs.child import Child
 from app.jobs.metrics import JobMetrics
 from app.jobs.tracker import Entry, Tracker
 from app.jobs.twins import Twins
+from app.storage.files import Workspace
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
 from domain.errors import Outage
 from domain.evidence import Heard, Seen
-from domain.protocols import part_of
-from domain.recording import Recording
+from domain.protocols import Progress, part_of
+from domain.recording import Limits, Recording
 from domain.report import Model, Notice, Report, Usage
 from domain.spans import stamp
+from domain.tracing import span
 from graph.analysis import Analysis
 from graph.state import AgentResult, Watcher
 from inference.ledger import Ledger
@@ -46,41 +48,54 @@ class Piece(Model):
 @dataclass(frozen=True)
 class Pipeline:
     job: JobRecord
-    folder: JobFolder
+    space: Workspace
     tracker: Tracker
     child: Child
     models: tasks.Models
+    limits: Limits
     twins: Twins
     analysis: Analysis
     metrics: JobMetrics
     ledger: Ledger
 
     def run(self, durably: Durably) -> Report:
+        def step(name: str, work: Callable[[], Any]) -> Any:
+            return durably(name, partial(self._traced, name, work))
+
         outages: dict[str, Notice] = {}
-        durably("probe", self._probe)
+        step("probe", self._probe)
+        self.limits.check_length(self._recording.duration)  # It may have been probed under another limit.
         self.tracker.describe(self._recording.duration, self._seen.frames)
         if not self._recording.has_picture:
             self.tracker.expect_little_of("frames")
         if not self._needs_whisper:
             self.tracker.expect_little_of("speech")
         try:
-            durably("frames", self._frames)
+            step("frames", self._frames)
         except Outage as outage:
             if not self._has_words:
                 raise
             outages["frames"] = Notice(code=outage.code, message=f"The screen was not read. {outage}")
         self.tracker.describe(self._recording.duration, self._seen.frames)
         try:
-            for piece in range(durably("listen", self._listen)):
-                durably("transcribe", partial(self._transcribe, piece))
-            durably("speech", self._speech)
+            for piece in range(step("listen", self._listen)):
+                step("transcribe", partial(self._transcribe, piece))
+            step("speech", self._speech)
         except Outage as outage:
             if not self._seen.frames:
                 raise
             outages["speech"] = Notice(code=outage.code, message=f"The speech was not transcribed. {outage}")
-        durably("agents", self._agents)
-        durably("report", partial(self._report, outages))
+        step("agents", self._agents)
+        step("report", partial(self._report, outages))
         return self.folder.load("report", Report)
+
+    def _traced(self, name: str, work: Callable[[], Any]) -> Any:
+        with span(name):
+            return self.tracker.patiently(work)
+
+    @property
+    def folder(self) -> JobFolder:
+        return self.space.folder
 
     @property
     def _recording(self) -> Recording:
@@ -112,19 +127,22 @@ class Pipeline:
         self.metrics.stage_seconds.labels(stage).observe(seconds)
         return Usage(seconds=seconds, method=method)
 
+    def _captions(self, progress: Progress, language: str | None) -> Heard:
+        return self.child.call(tasks.read_captions, progress, self.folder.captions, language, self.limits)
+
     def _probe(self) -> None:
         progress = self.tracker.stage("probe")
-        self.twins.copy_outputs()
+        self.twins.copy_outputs(self.space)
         if self._reused("probe", "probe"):
             return
         with self.tracker.logged("probe") as entry:
             if self.folder.media.exists():
-                recording = self.child.call(tasks.probe_media, progress, self.folder.media)
+                recording = self.child.call(tasks.probe_media, progress, self.folder.media, self.limits)
             else:
-                end = self.child.call(tasks.read_captions, progress, self.folder.captions, "en").coverage[-1][1]
+                end = self._captions(progress, "en").coverage[-1][1]
                 recording = Recording(duration=end, readable=end, has_picture=False, has_sound=False)
             usage = self._usage("probe", entry.seconds, "pyav" if self.job.media_type else "captions")
-            self.folder.save("probe", Recording, recording.model_copy(update={"usage": usage}))
+            self.space.save("probe", Recording, recording.model_copy(update={"usage": usage}))
             entry.detail = f"It lasts {stamp(recording.duration)}."
 
     def _frames(self) -> None:
@@ -132,13 +150,15 @@ class Pipeline:
         if not recording.has_picture or self._reused("seen", "frames"):
             return
         with self.tracker.logged("frames") as entry:
-            shutil.rmtree(self.folder.scratch, ignore_errors=True)
+            self.space.clear(self.folder.scratch)
             speech = self.job.options if self._needs_whisper else None
-            seen = self.child.call(tasks.find_frames, progress, self.models, self.folder, recording.readable, speech)
-            self.folder.forget("agents", "heard")
+            arguments = (self.models, self.folder, recording.readable, speech, self.limits)
+            seen = self.child.call(tasks.find_frames, progress, *arguments)
+            self.space.share(self.folder.frames)
+            self.space.forget("agents", "heard")
             ocr = self.models.ocr_model
             usage = self._usage("frames", entry.seconds, f"rapidocr ({ocr.name})" if ocr else "rapidocr")
-            self.folder.save("seen", Seen, seen.model_copy(update={"usage": usage, "made_with": self.twins.seeing}))
+            self.space.save("seen", Seen, seen.model_copy(update={"usage": usage, "made_with": self.twins.seeing}))
             entry.detail = f"Kept {len(seen.frames)} frames."
 
     def _listen(self) -> int:
@@ -150,7 +170,8 @@ class Pipeline:
             with self.tracker.logged("listen") as entry:
                 arguments = (self.models, self.folder, recording.readable, self.job.options.language)
                 plan = self.child.call(tasks.plan_speech, progress, *arguments)
-                self.folder.save("scratch/plan", Plan, plan.model_copy(update={"seconds": entry.seconds}))
+                self.space.share(self.folder.scratch)
+                self.space.save("scratch/plan", Plan, plan.model_copy(update={"seconds": entry.seconds}))
                 entry.detail = f"Found {stamp(sum(window.length for window in plan.track.windows))} of speech."
         return len(self.folder.load("scratch/plan", Plan).pieces)
 
@@ -164,7 +185,7 @@ class Pipeline:
         )
         with self.tracker.logged(name) as entry:
             words = self.child.call(tasks.transcribe, progress, self.models, self.folder, piece, self.job.options)
-            self.folder.save(f"scratch/piece-{piece}", Piece, Piece(words=words, seconds=entry.seconds))
+            self.space.save(f"scratch/piece-{piece}", Piece, Piece(words=words, seconds=entry.seconds))
             entry.detail = f"Heard {len(words)} words up to {stamp(pieces[piece][-1].spans[-1][1])}."
 
     def _speech(self) -> None:
@@ -172,16 +193,14 @@ class Pipeline:
         if self._has_words and not self._reused("heard", "speech"):
             with self.tracker.logged("speech") as entry:
                 if self.folder.captions.exists():
-                    heard = self.child.call(
-                        tasks.read_captions, progress, self.folder.captions, self.job.options.language
-                    )
+                    heard = self._captions(progress, self.job.options.language)
                     heard = heard.model_copy(update={"usage": self._usage("speech", entry.seconds, "captions")})
                 else:
                     heard = self._joined_pieces()
-                self.folder.forget("agents")
-                self.folder.save("heard", Heard, heard)
+                self.space.forget("agents")
+                self.space.save("heard", Heard, heard)
                 entry.detail = f"Made {len(heard.segments)} sentences with {heard.usage.method}."
-        shutil.rmtree(self.folder.scratch, ignore_errors=True)
+        self.space.clear(self.folder.scratch)
 
     def _joined_pieces(self) -> Heard:
         plan = self.folder.load("scratch/plan", Plan)
@@ -226,11 +245,12 @@ class Pipeline:
         )
         for name in results.keys() - done - kept.keys():  # Checkpointed just before a crash.
             log(name, results[name])
-        self.folder.save("agents", Results, results)
+        self.space.share(self.folder.calls)
+        self.space.save("agents", Results, results)
         self.metrics.stage_seconds.labels("agents").observe(started.seconds)
 
     def _report(self, outages: dict[str, Notice]) -> None:
         self.tracker.stage("agents")
         results = self.folder.load("agents", Results)
         report = assemble(self.job, self._recording, self._seen, self._heard, results, outages)
-        self.folder.save("report", Report, report)
+        self.space.save("report", Report, report)

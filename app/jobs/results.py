@@ -1,9 +1,10 @@
 """Reading what is stored of a job. This needs no worker."""
 
 import re
-from pathlib import Path
+from contextlib import suppress
 
 from app.exports.formats import FORMS, Format
+from app.storage.folders import MEDIA, picture_name
 from app.storage.job import JobRecord
 from app.storage.store import Store
 from domain.errors import Conflict, NotFound
@@ -24,20 +25,21 @@ class Results:
     def report(self, job: JobRecord) -> Report:
         """During a retry this is the earlier report."""
         try:
-            return self.store.folder(job.id).load("report", Report)
+            return self.store.load(job.id, "report", Report)
         except FileNotFoundError:
             raise Conflict("report_not_ready", f"There is no report: the job's status is {job.status}.") from None
 
     def export(self, job: JobRecord, format: Format) -> bytes:
         return FORMS[format].write(self.report(job), lambda frame_id: self.frame(job, frame_id))
 
-    def media(self, job: JobRecord) -> Path:
+    def media(self, job: JobRecord) -> str:
+        """The file's name."""
         if job.media_type is None:
             raise NotFound("media_not_found", "This job has captions only.")
-        return self.store.folder(job.id).media
+        return MEDIA
 
-    def frame(self, job: JobRecord, frame_id: str) -> Path:
-        path = self.store.folder(job.id).picture(frame_id)
-        if not re.fullmatch(r"f[0-9]{1,9}", frame_id) or not path.exists():
-            raise NotFound("frame_not_found", "This job has no frame with this id.")
-        return path
+    def frame(self, job: JobRecord, frame_id: str) -> bytes:
+        if re.fullmatch(r"f[0-9]{1,9}", frame_id):
+            with suppress(FileNotFoundError):
+                return self.store.files.read(job.id, picture_name(frame_id))
+        raise NotFound("frame_not_found", "This job has no frame with this id.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from app.settings import Settings
     from app.storage.folders import JobFolder
     from domain.evidence import Heard, Seen
-    from domain.recording import Options, Recording
+    from domain.recording import Limits, Options, Recording
     from speech.listener import Listener
     from speech.sentences import Word
     from speech.track import Plan
@@ -44,22 +44,22 @@ def load_ahead(models: Models, speech: bool) -> None:
     _reader(models)
 
 
-def check_media(progress: Progress, media: Path) -> str:
+def check_media(progress: Progress, media: Path, limits: Limits) -> str:
     from domain.probe import check
 
-    return check(media)
+    return check(media, limits)
 
 
-def probe_media(progress: Progress, media: Path) -> Recording:
+def probe_media(progress: Progress, media: Path, limits: Limits) -> Recording:
     from domain.probe import probe
 
-    return probe(media, progress)
+    return probe(media, progress, limits)
 
 
-def read_captions(progress: Progress, captions: Path, language: str | None) -> Heard:
+def read_captions(progress: Progress, captions: Path, language: str | None, limits: Limits) -> Heard:
     from speech import captions as module
 
-    return module.read_captions(captions, language)
+    return module.read_captions(captions, language, limits)
 
 
 def write_wave(progress: Progress, media: Path, track: int | None, duration: float, target: Path) -> None:
@@ -68,7 +68,9 @@ def write_wave(progress: Progress, media: Path, track: int | None, duration: flo
     playback.write_wave(media, track, duration, target, progress)
 
 
-def find_frames(progress: Progress, models: Models, folder: JobFolder, duration: float, speech: Options | None) -> Seen:
+def find_frames(
+    progress: Progress, models: Models, folder: JobFolder, duration: float, speech: Options | None, limits: Limits
+) -> Seen:
     """With `speech`, the sound is prepared meanwhile."""
     from vision.frames import see
 
@@ -78,7 +80,7 @@ def find_frames(progress: Progress, models: Models, folder: JobFolder, duration:
         if speech
         else nullcontext()
     ):
-        return see(folder.media, duration, folder.frames, route, _reader(models), progress)
+        return see(folder.media, duration, folder.frames, route, _reader(models), progress, limits)
 
 
 def plan_speech(progress: Progress, models: Models, folder: JobFolder, duration: float, language: str | None) -> Plan:

@@ -1,7 +1,6 @@
 """Taking over what an earlier job found in the same file."""
 
 import hashlib
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +9,8 @@ from pathlib import Path
 
 import domain
 from app.jobs.tasks import Models
-from app.storage.folders import JobFolder
+from app.storage.files import Workspace
+from app.storage.folders import picture_name
 from app.storage.job import JobRecord
 from app.storage.store import Store
 from domain.evidence import Heard, Seen
@@ -37,35 +37,34 @@ class Twins:
             _code(), seen.made_with, whisper, self.job.options.model_dump_json(include={"language", "vocabulary"})
         )
 
-    def copy_outputs(self) -> None:
-        own = self.store.folder(self.job.id)
-        for twin in self._folders():
+    def copy_outputs(self, space: Workspace) -> None:
+        own, load = space.folder, self.store.load
+        for twin in self._others():
             with suppress(FileNotFoundError):  # It has not got so far, or is being deleted.
                 if not own.has("probe"):
-                    own.save("probe", Recording, twin.load("probe", Recording).model_copy(update=_free("pyav")))
-                if not own.has("seen") and twin.has("seen"):
-                    self._copy_frames(twin, own)
+                    space.save("probe", Recording, load(twin, "probe", Recording).model_copy(update=_free("pyav")))
+                if not own.has("seen") and own.load("probe", Recording).has_picture:
+                    self._copy_frames(twin, space)
                 if not own.has("heard") and not own.captions.exists():
-                    seen, heard = own.load("seen", Seen) if own.has("seen") else Seen(), twin.load("heard", Heard)
+                    seen, heard = own.load("seen", Seen) if own.has("seen") else Seen(), load(twin, "heard", Heard)
                     if heard.made_with == self.hearing(seen):
-                        own.save("heard", Heard, heard.model_copy(update=_free(heard.usage.method)))
+                        space.save("heard", Heard, heard.model_copy(update=_free(heard.usage.method)))
 
-    def _folders(self) -> Iterator[JobFolder]:
+    def _others(self) -> Iterator[str]:
         twins = self.store.records.with_digest(self.job.digest, self.job.owner) if self.job.digest else []
-        return (self.store.folder(twin.id) for twin in twins if twin.id != self.job.id)
+        return (twin.id for twin in twins if twin.id != self.job.id)
 
-    def _copy_frames(self, twin: JobFolder, own: JobFolder) -> None:
-        seen = twin.load("seen", Seen)
+    def _copy_frames(self, twin: str, space: Workspace) -> None:
+        own, seen = space.folder, self.store.load(twin, "seen", Seen)
         if seen.made_with == self.seeing:
-            shutil.rmtree(own.frames, ignore_errors=True)
+            space.clear(own.frames)
             own.frames.mkdir()
             for frame in seen.frames:
-                write_whole(own.picture(frame.id), twin.picture(frame.id).read_bytes())
-            frames = [
-                f.model_copy(update={"image": f.image.replace(twin.path.name, own.path.name)}) for f in seen.frames
-            ]
-            own.forget("agents", "heard")
-            own.save("seen", Seen, seen.model_copy(update={"frames": frames} | _free(seen.usage.method)))
+                write_whole(own.picture(frame.id), self.store.files.read(twin, picture_name(frame.id)))
+            space.share(own.frames)
+            frames = [f.model_copy(update={"image": f.image.replace(twin, self.job.id)}) for f in seen.frames]
+            space.forget("agents", "heard")
+            space.save("seen", Seen, seen.model_copy(update={"frames": frames} | _free(seen.usage.method)))
 
 
 def _free(method: str) -> dict[str, object]:

@@ -1,6 +1,5 @@
 """The files of a job. Their names are fixed: nothing that a user typed becomes part of a path."""
 
-import shutil
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from domain.files import write_whole
-
 T = TypeVar("T")
+MEDIA = "media"
+SOUND = "sound.wav"  # Made once a player has asked for it.
 
 
 @dataclass(frozen=True)
@@ -19,16 +18,11 @@ class JobFolder:
 
     @property
     def media(self) -> Path:
-        return self.path / "media"
+        return self.path / MEDIA
 
     @property
     def captions(self) -> Path:
         return self.path / "captions"
-
-    @property
-    def wave(self) -> Path:
-        """The sound, once a player has asked for it."""
-        return self.path / "sound.wav"
 
     @property
     def frames(self) -> Path:
@@ -45,7 +39,7 @@ class JobFolder:
         return self.path / "calls"
 
     def picture(self, frame_id: str) -> Path:
-        return self.frames / f"{frame_id}.jpg"
+        return self.path / picture_name(frame_id)
 
     def file(self, name: str) -> Path:
         return self.path / f"{name}.json"
@@ -54,18 +48,20 @@ class JobFolder:
         return self.file(name).exists()
 
     def load(self, name: str, kind: type[T]) -> T:
-        loaded: T = _adapter(kind).validate_json(self.file(name).read_bytes())
-        return loaded
+        return decoded(kind, self.file(name).read_bytes())
 
-    def save(self, name: str, kind: type[T], value: T) -> None:
-        write_whole(self.file(name), _adapter(kind).dump_json(value))
 
-    def forget(self, *names: str) -> None:
-        for name in names:
-            self.file(name).unlink(missing_ok=True)
+def picture_name(frame_id: str) -> str:
+    return f"frames/{frame_id}.jpg"
 
-    def remove(self) -> None:
-        shutil.rmtree(self.path, ignore_errors=True)
+
+def encoded(kind: type[T], value: T) -> bytes:
+    return bytes(_adapter(kind).dump_json(value))
+
+
+def decoded(kind: type[T], content: bytes) -> T:
+    value: T = _adapter(kind).validate_json(content)
+    return value
 
 
 _adapter: Any = cache(TypeAdapter)

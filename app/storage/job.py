@@ -31,15 +31,26 @@ class Job(Model):
     finished_at: datetime | None
 
 
-class JobRecord(Job):
-    number: int
-    owner: str | None
-    media_type: str | None
+class NewJob(Model):
+    name: str
+    options: Options
+    owner: str | None = None
+    media_type: str | None = None
     """None for captions alone."""
-    digest: str | None
+    digest: str | None = None
     """The media file's SHA-256."""
+    request_key: str | None = None
+    """Stands for the owner and their Idempotency-Key."""
+    request_digest: str | None = None
+    """Stands for all that was sent with that key."""
+    trace: str | None = None
+    """The `traceparent` of the span that made the job."""
+
+
+class JobRecord(Job, NewJob):
+    number: int
     executor: str | None
-    """The process that is at work on it."""
+    """The claim under which it is being worked on: a process's id, a slash, and a mark of that one claim."""
     deaths: int
     """How many processes have died on it since a step last finished."""
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from app.storage.job import ACTIVE, JobRecord, Stage, Status, Step
-from app.storage.schema import Instant, executors, jobs, steps
-from domain.recording import Options
+from app.storage.job import ACTIVE, JobRecord, NewJob, Stage, Status, Step
+from app.storage.schema import Instant, jobs, steps, transits
+from domain.errors import ShowtellError
 from domain.report import Notice
 
 _FRESH: dict[str, Any] = {
@@ -24,18 +24,28 @@ _FRESH: dict[str, Any] = {
 _MOST_TWINS = 20
 
 
+class KeyTaken(Exception):
+    pass
+
+
 class Records:
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
-    def create(
-        self, job_id: str, name: str, options: Options, owner: str | None, media_type: str | None, digest: str | None
-    ) -> JobRecord:
-        given = {"id": job_id, "name": name, "options": options.model_dump(), "owner": owner}
-        insert = jobs.insert().values(
-            **given, **_FRESH, media_type=media_type, digest=digest, attempt=1, created_at=datetime.now(UTC)
-        )
-        return self._jobs(insert.returning(jobs))[0]
+    def create(self, job_id: str, new: NewJob, executor: str) -> JobRecord:
+        """In place of this executor's transit. Raises KeyTaken if another job has the same request key."""
+        insert = jobs.insert().values(**new.model_dump(), **_FRESH, id=job_id, attempt=1, created_at=datetime.now(UTC))
+        announced = transits.delete().where(transits.c.job_id == job_id, transits.c.executor == executor)
+        try:
+            with self._engine.begin() as connection:
+                if not connection.execute(announced).rowcount:
+                    raise ShowtellError("interrupted", "The upload was interrupted. Send it again.")
+                return JobRecord.model_validate(dict(connection.execute(insert.returning(jobs)).mappings().one()))
+        except sa.exc.IntegrityError as error:
+            raise KeyTaken from error
+
+    def with_request_key(self, key: str) -> JobRecord | None:
+        return next(iter(self._jobs(jobs.select().where(jobs.c.request_key == key))), None)
 
     def find(self, job_id: str) -> JobRecord | None:
         return next(iter(self._jobs(jobs.select().where(jobs.c.id == job_id))), None)
@@ -47,7 +57,7 @@ class Records:
         """Newest first. Without an owner, everyone's."""
         query = jobs.select().order_by(jobs.c.number.desc()).limit(limit)
         query = query if owner is None else query.where(jobs.c.owner == owner)
-        return self._jobs(query if below is None else query.where(jobs.c.number < below))
+        return self._jobs(query if below is None else query.where(jobs.c.number < sa.literal(below, sa.BigInteger)))
 
     def with_digest(self, digest: str, owner: str | None) -> list[JobRecord]:
         """The newest of this owner's. That another owner has the same file is not to be learned from here."""
@@ -61,11 +71,23 @@ class Records:
         with self._engine.connect() as connection:
             return connection.execute(sa.select(sa.func.count()).where(jobs.c.status == status)).scalar_one()
 
+    def first_queued_at(self) -> datetime | None:
+        """A retry does not count, since it keeps the time of its upload."""
+        query = sa.select(sa.func.min(jobs.c.created_at)).where(jobs.c.status == "queued", jobs.c.attempt == 1)
+        with self._engine.connect() as connection:
+            first: datetime | None = connection.scalar(query)
+        return first
+
     def claim(self, job_id: str, attempt: int, executor: str) -> JobRecord | None:
         """None if the attempt has ended. From now on, whoever held it before can change nothing."""
         update = jobs.update().where(jobs.c.id == job_id, jobs.c.attempt == attempt, jobs.c.status.in_(ACTIVE))
-        deaths = jobs.c.deaths + sa.case((jobs.c.executor.is_(None), 0), else_=1)
+        deaths = jobs.c.deaths + sa.case((jobs.c.executor != executor, 1), else_=0)
         return next(iter(self._jobs(update.values(executor=executor, deaths=deaths).returning(jobs))), None)
+
+    def holds(self, job: JobRecord) -> bool:
+        """Whether this attempt is still wanted, and under this claim."""
+        now = self.find(job.id)
+        return now is not None and now.status in ACTIVE and (now.attempt, now.executor) == (job.attempt, job.executor)
 
     def release(self, job: JobRecord) -> None:
         self._change(job, executor=None)
@@ -99,9 +121,8 @@ class Records:
         update = update.values(**_FRESH, attempt=job.attempt + 1, started_at=None, finished_at=None)
         return next(iter(self._jobs(update.returning(jobs))), None)
 
-    def delete(self, job_id: str) -> None:
-        with self._engine.begin() as connection:
-            connection.execute(jobs.delete().where(jobs.c.id == job_id))
+    def finished_before(self, instant: datetime, limit: int) -> list[JobRecord]:
+        return self._jobs(jobs.select().where(jobs.c.finished_at < instant).order_by(jobs.c.number).limit(limit))
 
     def log(self, job_id: str, step: Step) -> None:
         """Does nothing if the job is deleted, or if the step is already logged and did not fail."""
@@ -115,25 +136,6 @@ class Records:
         query = steps.select().where(steps.c.job_id == job_id).order_by(steps.c.attempt, steps.c.started_at)
         with self._engine.connect() as connection:
             return [Step.model_validate(dict(row)) for row in connection.execute(query).mappings()]
-
-    def beat(self, executor: str, good_for_s: float) -> None:
-        """On the database's clock, which all executors share. SQLite's counts whole seconds, hence one more."""
-        with self._engine.connect() as connection:
-            now = connection.execute(sa.select(sa.func.now(type_=Instant))).scalar_one()
-        with self._engine.begin() as connection:
-            connection.execute(executors.delete().where((executors.c.id == executor) | (executors.c.alive_until < now)))
-            connection.execute(
-                executors.insert().values(id=executor, alive_until=now + timedelta(seconds=good_for_s + 1))
-            )
-
-    def sign_off(self, executor: str) -> None:
-        with self._engine.begin() as connection:
-            connection.execute(executors.delete().where(executors.c.id == executor))
-
-    def live_executors(self) -> set[str]:
-        """As of the last beat, which clears out the others."""
-        with self._engine.connect() as connection:
-            return set(connection.execute(sa.select(executors.c.id)).scalars())
 
     def _change(self, job: JobRecord, **values: Any) -> bool:
         """A record that names an executor speaks for that one alone."""

@@ -1,18 +1,29 @@
 """The tables. A change here needs a migration in migrations/versions; a test compares the two."""
 
+import re
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
 
 class Instant(sa.TypeDecorator[datetime]):
-    """SQLite keeps no time zone, so UTC is put back on the way out."""
+    """Always in UTC. SQLite keeps no time zone, and PostgreSQL answers in its own."""
 
     impl = sa.DateTime(timezone=True)
     cache_ok = True
 
     def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=value.tzinfo or UTC)
+        return value and value.replace(tzinfo=value.tzinfo or UTC).astimezone(UTC)
+
+
+class Text(sa.TypeDecorator[str]):
+    """PostgreSQL refuses a NUL, even in a comparison, and neither database takes half a surrogate pair."""
+
+    impl = sa.String
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return value and re.sub("[\0\ud800-\udfff]", "\ufffd", value)
 
 
 metadata = sa.MetaData()
@@ -21,37 +32,41 @@ jobs = sa.Table(
     "jobs",
     metadata,
     sa.Column("number", sa.Integer, primary_key=True),
-    sa.Column("id", sa.String, nullable=False, unique=True),
-    sa.Column("owner", sa.String),
-    sa.Column("name", sa.String, nullable=False),
-    sa.Column("media_type", sa.String),
-    sa.Column("digest", sa.String, index=True),
+    sa.Column("id", Text, nullable=False, unique=True),
+    sa.Column("owner", Text),
+    sa.Column("name", Text, nullable=False),
+    sa.Column("media_type", Text),
+    sa.Column("digest", Text, index=True),
     sa.Column("options", sa.JSON, nullable=False),
     sa.Column("duration", sa.Float),
-    sa.Column("thumbnail", sa.String),
+    sa.Column("thumbnail", Text),
     sa.Column("attempt", sa.Integer, nullable=False),
-    sa.Column("executor", sa.String),
+    sa.Column("executor", Text),
     sa.Column("deaths", sa.Integer, nullable=False),
-    sa.Column("status", sa.String, nullable=False, index=True),
-    sa.Column("stage", sa.String, nullable=False),
+    sa.Column("status", Text, nullable=False, index=True),
+    sa.Column("stage", Text, nullable=False),
     sa.Column("progress", sa.Float, nullable=False),
-    sa.Column("detail", sa.String),
+    sa.Column("detail", Text),
     sa.Column("missing", sa.JSON, nullable=False),
     sa.Column("error", sa.JSON(none_as_null=True)),
     sa.Column("created_at", Instant, nullable=False),
     sa.Column("started_at", Instant),
     sa.Column("finished_at", Instant),
+    sa.Column("request_key", Text, index=True, unique=True),
+    sa.Column("request_digest", Text),
+    sa.Column("trace", Text),
+    sa.Index("ix_jobs_owner", "owner", "number"),
     sqlite_autoincrement=True,
 )
 
 steps = sa.Table(
     "job_steps",
     metadata,
-    sa.Column("job_id", sa.String, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("job_id", Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     sa.Column("attempt", sa.Integer, primary_key=True),
-    sa.Column("name", sa.String, primary_key=True),
-    sa.Column("outcome", sa.String, nullable=False),
-    sa.Column("detail", sa.String, nullable=False),
+    sa.Column("name", Text, primary_key=True),
+    sa.Column("outcome", Text, nullable=False),
+    sa.Column("detail", Text, nullable=False),
     sa.Column("started_at", Instant, nullable=False),
     sa.Column("finished_at", Instant, nullable=False),
 )
@@ -59,6 +74,15 @@ steps = sa.Table(
 executors = sa.Table(
     "executors",
     metadata,
-    sa.Column("id", sa.String, primary_key=True),
+    sa.Column("id", Text, primary_key=True),
     sa.Column("alive_until", Instant, nullable=False),
+    sa.Column("slots", sa.Integer, nullable=False, server_default="0"),
+)
+
+transits = sa.Table(
+    "transits",
+    metadata,
+    sa.Column("job_id", Text, primary_key=True),
+    sa.Column("executor", Text),
+    sa.Column("attempts", sa.Integer, nullable=False),
 )

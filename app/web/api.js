@@ -10,9 +10,7 @@ export class Problem extends Error {
 const unreachable = () => new Problem("unreachable", "Showtell cannot be reached. Check that it is still running.");
 
 function refusal(status, body) {
-  if (status === 401) {
-    return new Problem("unauthorized", "This server needs a key, which the page cannot send. Use the API with your key.");
-  }
+  if (status === 401) dispatchEvent(new Event("signedout"));
   return new Problem(body?.code ?? "unknown", body?.detail ?? `The server answered with status ${status}. Try again.`);
 }
 

@@ -1,6 +1,9 @@
 // The address decides the view: #/ and #/?pages=…, or #/jobs/ID with ?t= and &cite=.
+import { getJson } from "./api.js";
+import { fill } from "./dom.js";
 import { homeView } from "./home/view.js";
 import { jobView } from "./report/job.js";
+import { account, signIn } from "./signin.js";
 
 const main = document.querySelector("main");
 let shown = null;
@@ -25,7 +28,7 @@ for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
-    if (type !== "drop") return;
+    if (type !== "drop" || !shown) return;
     if (shown.jobId) {
       history.pushState(null, "", "#/");
       follow();
@@ -33,5 +36,17 @@ for (const type of ["dragover", "drop"]) {
     shown.view.take([...event.dataTransfer.files]);
   });
 }
-addEventListener("hashchange", follow);
-follow();
+
+let session = await getJson("/v1/session").catch((error) => error);
+if (session.code === "unauthorized") {
+  await signIn(main);
+  session = await getJson("/v1/session").catch((error) => error);
+}
+if (session.code === "unauthorized") {
+  fill(main, "Signing in needs cookies. Allow them for this site, then load the page again.");
+} else {
+  fill(document.querySelector(".account"), !session.code && account(session.name));
+  addEventListener("signedout", () => location.reload(), { once: true });
+  addEventListener("hashchange", follow);
+  follow();
+}

@@ -7,7 +7,7 @@ from PIL import Image
 
 from domain.report import Report
 from tests.support import clips
-from tests.support.running import AGENT_NAMES, Server, until
+from tests.support.running import AGENT_NAMES, problem, until
 
 
 @pytest.fixture(scope="module")
@@ -19,12 +19,6 @@ def job(server, talk):
 
 def stored(server):
     return sorted(path for folder in ("jobs", "incoming") for path in (server.data / folder).iterdir())
-
-
-def problem(answer):
-    assert answer.headers["content-type"] == "application/problem+json"
-    assert answer.json()["status"] == answer.status_code
-    return answer.status_code, answer.json()["code"]
 
 
 def test_a_finished_job(server, job):
@@ -159,19 +153,3 @@ def test_the_spec_is_typed_and_its_references_resolve(server):
             yield from [value.rpartition("/")[2]] if key == "$ref" else references(value)
 
     assert {"Job", "Report", "Problem", "Correlation"} <= set(references(spec)) <= set(spec["components"]["schemas"])
-
-
-@pytest.mark.parametrize("headers", [{"Origin": "http://elsewhere.test"}, {"Host": "elsewhere.test"}])
-def test_without_keys_other_sites_are_refused(server, headers):
-    assert problem(server.http.get("/v1/jobs", headers=headers)) == (403, "foreign_origin")
-
-
-def test_keys_and_the_upload_limit(tmp_path, captions, talk):
-    with Server(tmp_path, api_keys="one:first,two:second", max_upload_bytes=10_000) as server:
-        assert problem(server.post(captions)) == (401, "unauthorized")
-        server.http.headers["Authorization"] = "Bearer first"
-        route = server.upload(captions)
-        assert problem(server.post(talk)) == (413, "file_too_large")
-        server.http.headers["Authorization"] = "Bearer second"
-        assert problem(server.http.get(route)) == (404, "job_not_found")
-        assert server.get("/v1/jobs")["items"] == []

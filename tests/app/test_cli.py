@@ -82,7 +82,9 @@ def test_a_terminal_gets_a_bar_and_the_report_keeps_markup_as_text(tmp_path):
     [
         (["serve", "--host", "0.0.0.0"], {}, "keys_needed"),
         (["serve"], {"worker_slots": "many"}, "invalid_settings"),
-        (["serve"], {"database_url": "postgresql:///showtell"}, "invalid_settings"),
+        (["serve"], {"database_url": "mysql://db/showtell"}, "invalid_settings"),
+        (["serve"], {"storage_url": "/mnt/share"}, "invalid_settings"),
+        (["worker"], {"worker_slots": 0}, "invalid_settings"),
         (["analyze", "a.mp4", "--language", "klingon"], {}, "invalid_request"),
     ],
 )

@@ -15,5 +15,5 @@ def export(report, tmp_path):
     for frame in report.frames:
         clips.slide(frame.id, size=(1920, 1080)).save(tmp_path / f"{frame.id}.jpg")
     return lambda name, **changes: FORMS[name].write(
-        report.model_copy(update=changes), lambda frame_id: tmp_path / f"{frame_id}.jpg"
+        report.model_copy(update=changes), lambda frame_id: (tmp_path / f"{frame_id}.jpg").read_bytes()
     )

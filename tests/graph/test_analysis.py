@@ -1,13 +1,15 @@
+import sqlite3
 from dataclasses import replace
 
 import pytest
+from langgraph.checkpoint.sqlite import SqliteSaver
 from prometheus_client import CollectorRegistry
 
 from agents.agent import Findings
 from domain.evidence import Evidence
 from domain.protocols import unwatched
 from domain.report import Insight, Topic
-from graph.analysis import Analysis, open_checkpoints
+from graph.analysis import Analysis
 from graph.metrics import AgentMetrics
 from graph.node import Node
 from graph.state import Watcher
@@ -28,7 +30,9 @@ def graph(folder, agents, loader_for):
     registry = CollectorRegistry()
     metrics = AgentMetrics(registry)
     nodes = [Node(agent, loader_for(agent.name), metrics, rest_s=3600) for agent in agents]
-    return Analysis(nodes, open_checkpoints(folder / "checkpoints.db"), metrics), registry.get_sample_value
+    return Analysis(
+        nodes, SqliteSaver(sqlite3.connect(folder / "checkpoints.db", check_same_thread=False)), metrics
+    ), registry.get_sample_value
 
 
 def run(analysis, thread, evidence):

@@ -1,13 +1,15 @@
 """The graph in this process, with the language models that some settings name."""
 
+import sqlite3
 import uuid
 
+from langgraph.checkpoint.sqlite import SqliteSaver
 from prometheus_client import CollectorRegistry
 
 from app.language_models import language_models
 from domain.evidence import Evidence
 from domain.protocols import unwatched
-from graph.analysis import Analysis, open_checkpoints
+from graph.analysis import Analysis
 from graph.metrics import AgentMetrics
 from graph.node import Node
 from graph.state import Watcher, combined
@@ -20,7 +22,9 @@ class Graph:
         self._folder, self._settings, self._registry = folder, settings, CollectorRegistry()
         metrics, models = AgentMetrics(self._registry), language_models(settings)
         nodes = [Node(agent, load_embedder, metrics, settings.breaker_reset_s, models) for agent in AGENTS]
-        self._analysis = Analysis(nodes, open_checkpoints(folder / "checkpoints.db"), metrics)
+        self._analysis = Analysis(
+            nodes, SqliteSaver(sqlite3.connect(folder / "checkpoints.db", check_same_thread=False)), metrics
+        )
 
     def run(self, segments, frames=(), job=None, language="en", **options):
         """The findings. Runs of one `job` share their stored replies."""

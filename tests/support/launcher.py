@@ -1,5 +1,7 @@
-"""`serve` with the real agents, each behind switches that a test works through files: launcher.py PORT FOLDER."""
+"""The real agents, each behind switches that a test works through files: launcher.py serve|worker PORT FOLDER."""
 
+import os
+import signal
 import sys
 import time
 from dataclasses import replace
@@ -12,6 +14,8 @@ def switched(agent, folder):
             print(agent.name, file=calls)
         while (folder / f"hold-{agent.name}").exists():
             time.sleep(0.02)
+        if (folder / f"kill-{agent.name}").exists():
+            os.kill(os.getpid(), signal.SIGKILL)
         if (folder / f"fail-{agent.name}").exists():
             raise RuntimeError("a planted fault")
         return agent.run(*arguments)
@@ -20,8 +24,10 @@ def switched(agent, folder):
 
 
 if __name__ == "__main__":
-    from app.api.server import serve
+    from app.api.server import serve, work
     from app.settings import Settings
     from graph.wiring import AGENTS
 
-    serve(Settings(), "127.0.0.1", int(sys.argv[1]), [switched(agent, Path(sys.argv[2])) for agent in AGENTS])
+    role, port, folder = sys.argv[1:]
+    agents = [switched(agent, Path(folder)) for agent in AGENTS]
+    {"serve": serve, "worker": work}[role](Settings(), "127.0.0.1", int(port), agents)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 
 import httpx
@@ -15,11 +16,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 SHOWTELL = str(Path(sys.executable).with_name("showtell"))
 AGENT_NAMES = ("topic_identifier", "moment_extractor", "correlator", "synthesizer")
+_PORTS = cycle(range(first := 10_000 + os.getpid() % 40 * 500, first + 500))  # Apart from tests running beside these.
 
 
 def environment(data, **settings):
     """Of the developer's own settings, only where the models are is kept."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith("SHOWTELL_") or k.startswith("SHOWTELL_MODEL_")}
+    ours = ("SHOWTELL_", "OTEL_", "AWS_")
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(ours) or k.startswith("SHOWTELL_MODEL_")}
     return kept | {f"SHOWTELL_{name.upper()}": str(value) for name, value in {"data_dir": data, **settings}.items()}
 
 
@@ -48,38 +51,64 @@ def is_gone(process):
         return True
 
 
+def free_port():
+    """Below those that the system gives to outgoing connections, so that it is still free after a restart."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
+
+
+def problem(answer):
+    assert answer.headers["content-type"] == "application/problem+json"
+    assert answer.json()["status"] == answer.status_code
+    return answer.status_code, answer.json()["code"]
+
+
 class Server:
-    def __init__(self, folder, **settings):
-        self.data, self._switches, self._settings = folder / "data", folder / "switches", settings
+    """`serve` or `worker`. It can be started again after it has ended."""
+
+    def __init__(self, folder, role="serve", switches=None, env=None, **settings):
+        self.data, self._switches, self._log = folder / "data", switches or folder / "switches", folder / "log"
+        self._role, self._env, self.settings = role, env or {}, settings
         self._switches.mkdir(exist_ok=True)
         (self._switches / "calls").touch()
+        self.port, self.process = free_port(), None
+        self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=60, trust_env=False)
+
+    def launch(self):
+        command = [sys.executable, Path(__file__).with_name("launcher.py"), self._role, str(self.port), self._switches]
+        with self._log.open("a") as log:
+            self.process = psutil.Popen(command, env=environment(self.data, **self.settings) | self._env, stderr=log)
 
     def __enter__(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
-        command = [sys.executable, Path(__file__).with_name("launcher.py"), str(self.port), self._switches]
-        self.process = psutil.Popen(command, env=environment(self.data, **self._settings), stdout=subprocess.DEVNULL)
-        self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=60, trust_env=False)
-        until(self._answers)
+        self.launch()
+        until(self.is_ready)
         return self
 
-    def __exit__(self, *_):
-        self.http.close()
-        with suppress(psutil.NoSuchProcess):
-            self.process.kill()
-        self.process.wait()
+    def __exit__(self, failure=None, *_):
+        if self.process:
+            with suppress(psutil.NoSuchProcess):
+                self.process.kill()
+            self.process.wait()
+            if failure:
+                print(self._log.read_text()[-6000:], file=sys.stderr)
 
-    def _answers(self):
-        assert self.process.poll() is None, "the server exited"
+    def is_ready(self):
+        assert self.process.poll() is None, self._log.read_text()[-3000:]
         with suppress(httpx.TransportError):
             return self.http.get("/readyz").is_success
 
-    def post(self, path, name=None, captions=None, anew=False, **fields):
+    def logged(self, event=None, **fields):
+        """Whole lines only: it may be writing one."""
+        lines = (json.loads(line) for line in self._log.read_text().split("\n")[:-1] if line.startswith("{"))
+        return [line for line in lines if event in (None, line["event"]) and fields.items() <= line.items()]
+
+    def post(self, path, name=None, captions=None, anew=False, key=None, **fields):
         """With `anew`, an MP4 gets a box of padding that makes it a file that was never analysed."""
         padding = b"\0\0\0\x18free" + os.urandom(16) if anew else b""
         files = {"file": (name or path.name, path.read_bytes() + padding)}
         files |= {"captions": (captions.name, captions.read_bytes())} if captions else {}
-        return self.http.post("/v1/jobs", files=files, data=fields)
+        return self.http.post("/v1/jobs", files=files, data=fields, headers={"Idempotency-Key": key} if key else {})
 
     def upload(self, path, **more):
         """The job's route."""
@@ -115,10 +144,14 @@ class Server:
     @contextmanager
     def switch(self, what, *agents):
         files = [self._switches / f"{what}-{agent}" for agent in agents]
+
+        def release():
+            for file in files:
+                file.unlink(missing_ok=True)
+
         for file in files:
             file.touch()
         try:
-            yield
+            yield release
         finally:
-            for file in files:
-                file.unlink()
+            release()

@@ -1,0 +1,103 @@
+"""One attempt at a job, from claiming it to recording how it ended."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Sequence
+from functools import partial
+
+from structlog.contextvars import bound_contextvars
+
+from agents.agent import Agent
+from app.jobs.child import Child
+from app.jobs.metrics import JobMetrics
+from app.jobs.patience import Patience
+from app.jobs.pipeline import Durably, Pipeline
+from app.jobs.tasks import Models
+from app.jobs.tracker import Tracker
+from app.jobs.twins import Twins
+from app.language_models import language_models
+from app.settings import Settings
+from app.storage.faults import describe, is_expected
+from app.storage.job import ACTIVE, JobRecord, Status, run_id
+from app.storage.store import Store
+from domain.errors import ShowtellError, Stopped
+from domain.report import Notice, Report
+from domain.tracing import fail, span
+from graph.analysis import Analysis
+from graph.metrics import AgentMetrics
+from graph.node import Node
+from inference.embeddings import EmbedderLoader
+from inference.ledger import Ledger
+
+_log = logging.getLogger(__name__)
+_MOST_DEATHS = 3
+INTERRUPTED = Notice(code="interrupted", message="The job was interrupted too often to finish. Retry it to go on.")
+
+
+class Attempts:
+    def __init__(
+        self, settings: Settings, store: Store, agents: Sequence[Agent], metrics: JobMetrics, closing: threading.Event
+    ) -> None:
+        self._settings, self._store, self._metrics = settings, store, metrics
+        self._patiently = Patience(closing, settings.storage_wait_s)
+        self._models = Models.of(settings)
+        self.load_embedder = EmbedderLoader(self._models.cache)
+        agent_metrics, chats = AgentMetrics(metrics.registry), language_models(settings)
+        nodes = [Node(agent, self.load_embedder, agent_metrics, settings.breaker_reset_s, chats) for agent in agents]
+        self._analysis = Analysis(nodes, store.checkpoints, agent_metrics)
+
+    def run(self, job_id: str, attempt: int, child: Child, durably: Durably) -> None:
+        """Raises Stopped if the attempt is to go on elsewhere, or later."""
+        records, claim = self._store.records, f"{self._store.executor}/{uuid.uuid4().hex[:8]}"
+        with bound_contextvars(job_id=job_id, attempt=attempt):
+            job = self._patiently(partial(records.claim, job_id, attempt, claim))
+            if job and job.deaths >= _MOST_DEATHS:
+                self._patiently(partial(self.finish, job, "failed", error=INTERRUPTED))
+            elif job:
+                self._work(job, child, durably)
+            now = self._patiently(partial(records.find, job_id))
+            if now and now.attempt == attempt and now.status in ACTIVE:
+                raise Stopped
+            self._patiently(partial(self._analysis.forget, run_id(job_id, attempt)))  # Its results are stored by now.
+            if job and not now:
+                self._patiently(partial(self._store.files.remove, job_id))  # What was written during the deletion.
+
+    def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
+        ended = self._store.records.finish(job, status, missing, error)
+        if ended:
+            self._metrics.finished.labels(status).inc()
+            details = {"job_id": job.id, "attempt": job.attempt, "status": status, "error": error and error.code}
+            _log.info("Job ended", extra=details)
+        return ended
+
+    def _work(self, job: JobRecord, child: Child, durably: Durably) -> None:
+        with span("attempt", {"showtell.job_id": job.id, "showtell.attempt": job.attempt}, job.trace) as current:
+            _log.info("Job claimed", extra={"deaths": job.deaths})
+            try:
+                report = self._report(job, child, durably)
+            except Stopped:
+                child.reset()
+                _log.info("Job let go")
+                self._patiently(partial(self._store.records.release, job))
+            except Exception as error:
+                child.reset()
+                fail(current, (cause := describe(error)).code)
+                if self._patiently(partial(self.finish, job, "failed", error=cause)) and not is_expected(error):
+                    _log.exception("Job failed unexpectedly")
+            else:
+                if self._patiently(partial(self.finish, job, report.status, report.missing)):
+                    self._metrics.video_seconds.inc(report.video.duration)
+                    self._metrics.cost.observe(sum(usage.cost for usage in report.usage.values()))
+
+    def _report(self, job: JobRecord, child: Child, durably: Durably) -> Report:
+        settings, tracker = self._settings, Tracker(job, self._store.records, self._patiently)
+        with self._store.incoming() as temporary:
+            space = self._store.files.workspace(job.id, temporary.path, tracker)
+            if not (space.folder.media if job.media_type else space.folder.captions).exists():
+                advice = "Every process needs the same SHOWTELL_STORAGE_URL."
+                raise ShowtellError("files_missing", f"The worker did not find the job's upload. {advice}")
+            twins = Twins(job, self._store, self._models)
+            ledger = Ledger(space.folder.calls, settings.llm_max_calls, settings.llm_max_tokens, space.offer)
+            shared = (self._models, settings.limits, twins, self._analysis, self._metrics, ledger)
+            return Pipeline(job, space, tracker, child, *shared).run(durably)

@@ -1,0 +1,46 @@
+"""Where LangGraph keeps the state of graphs that are under way."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+
+from app.storage.database import Database
+
+
+@contextmanager
+def open_checkpoints(database: Database) -> Iterator[BaseCheckpointSaver[Any]]:
+    with (_on_server if database.address else _embedded)(database) as saver:
+        with database.migrating():  # LangGraph takes no lock of its own.
+            saver.setup()
+        yield saver
+
+
+@contextmanager
+def _embedded(database: Database) -> Iterator[Any]:
+    from langgraph.checkpoint.sqlite import SqliteSaver
+
+    with closing(sqlite3.connect(database.root / "checkpoints.db", timeout=60, check_same_thread=False)) as connection:
+        yield SqliteSaver(connection)
+
+
+@contextmanager
+def _on_server(database: Database) -> Iterator[Any]:
+    from langgraph.checkpoint.postgres import PostgresSaver
+    from psycopg_pool import ConnectionPool
+
+    # The saver uses one connection at a time. The pool is there to replace it after the server's restart.
+    pool: Any = ConnectionPool(
+        database.workflows_url,
+        kwargs={"autocommit": True},
+        min_size=0,
+        max_size=1,
+        open=False,
+        check=ConnectionPool.check_connection,
+        timeout=5,
+        reconnect_timeout=5,
+    )
+    with pool:
+        yield PostgresSaver(pool)
