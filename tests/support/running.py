@@ -68,17 +68,18 @@ class Server:
     """`serve` or `worker`. It can be started again after it has ended."""
 
     def __init__(self, folder, role="serve", switches=None, env=None, **settings):
-        self.data, self._switches, self._log = folder / "data", switches or folder / "switches", folder / "log"
+        self.data, self._switches, self._log = folder / "data", switches or folder / "switches", folder / f"{role}.log"
         self._role, self._env, self.settings = role, env or {}, settings
         self._switches.mkdir(exist_ok=True)
         (self._switches / "calls").touch()
-        self.port, self.process = free_port(), None
+        self.port, self.process, self.wrapper = free_port(), None, []
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=60, trust_env=False)
 
     def launch(self):
         command = [sys.executable, Path(__file__).with_name("launcher.py"), self._role, str(self.port), self._switches]
         with self._log.open("a") as log:
-            self.process = psutil.Popen(command, env=environment(self.data, **self.settings) | self._env, stderr=log)
+            env = environment(self.data, **self.settings) | self._env
+            self.process = psutil.Popen([*self.wrapper, *command], env=env, stderr=log)
 
     def __enter__(self):
         self.launch()

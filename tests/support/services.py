@@ -25,8 +25,8 @@ _KEYS = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "only-for-tests
 
 def program(name, package):
     """Debian keeps PostgreSQL's programs off the PATH, and .ci/run installs into build/tools."""
-    others = [_ROOT / "build/tools/bin", *Path("/usr/lib/postgresql").glob("*/bin")]
-    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, others)]))
+    places = [_ROOT / "build/tools/bin", os.environ["PATH"], *Path("/usr/lib/postgresql").glob("*/bin")]
+    found = shutil.which(name, path=os.pathsep.join(map(str, places)))
     if found is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"This needs `{name}`, from {package}.")
     return found

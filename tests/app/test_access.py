@@ -1,0 +1,153 @@
+"""Who is let in, and what is refused for its size."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.api.ranges import wanted
+from tests.support import clips
+from tests.support.running import Server, problem, until
+
+LIMITS = {
+    "max_upload_bytes": 1_000_000,
+    "max_caption_bytes": 1000,
+    "max_duration_s": 20,
+    "max_picture_pixels": 640 * 360,
+}
+
+
+@pytest.fixture(scope="module")
+def started(tmp_path_factory):
+    with Server(
+        tmp_path_factory.mktemp("keys"), api_keys="one:first,two:second", max_queued_jobs=3, **LIMITS
+    ) as running:
+        yield running
+
+
+@pytest.fixture
+def keyed(started):
+    started.http.cookies.clear()
+    started.http.headers["Authorization"] = "Bearer first"
+    return started
+
+
+def answer_to_headers_alone(server, key="first", length=900_000):
+    with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
+        connection.sendall(
+            f"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n"
+            "Content-Type: multipart/form-data; boundary=b\r\n\r\n".encode()
+        )
+        return int(connection.recv(100).split()[1])
+
+
+@pytest.mark.parametrize("route", ["/v1/jobs", "/", "/metrics"])
+@pytest.mark.parametrize(
+    "headers",
+    [{"Origin": "http://elsewhere.test"}, {"Origin": "null"}, {"Host": "elsewhere.test"}, {"Host": "[x"}]
+    + [{"Sec-Fetch-Site": site, "Sec-Fetch-Dest": "image"} for site in ("cross-site", "same-site")],
+)
+def test_without_keys_other_sites_are_refused(server, route, headers):
+    assert problem(server.http.get(route, headers=headers)) == (403, "foreign_origin")
+
+
+def test_a_link_from_another_site_opens_the_page(server):
+    assert server.http.get("/", headers={"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}).is_success
+
+
+def test_a_refusal_does_not_wait_for_the_body(keyed):
+    assert answer_to_headers_alone(keyed, key="wrong") == 401
+    assert answer_to_headers_alone(keyed, length=5_000_000) == 413
+
+
+def test_a_key_sees_only_its_own(keyed, talk, captions):
+    route = keyed.upload(talk, captions=captions)
+    picture = keyed.report(route)["frames"][0]["image"]
+    requests = [("GET", picture), ("DELETE", route), ("POST", f"{route}/cancel"), ("POST", f"{route}/retry")]
+    requests += [("GET", route + tail) for tail in ("", "/report", "/steps", "/media", "/sound")]
+    for key, refusal in (("second", (404, "job_not_found")), ("firs", (401, "unauthorized"))):
+        keyed.http.headers["Authorization"] = f"Bearer {key}"
+        assert {problem(keyed.http.request(*request)) for request in requests} == {refusal}
+    keyed.http.headers["Authorization"] = "Bearer second"
+    assert route not in {f"/v1/jobs/{job['id']}" for job in keyed.get("/v1/jobs")["items"]}
+
+
+def test_a_session_stands_for_the_key_on_our_own_page_alone(keyed):
+    cookie = keyed.http.post("/v1/session").headers["set-cookie"]
+    assert ("first" in cookie, "HttpOnly" in cookie, "SameSite=strict" in cookie) == (False, True, True)
+    del keyed.http.headers["Authorization"]
+    assert keyed.get("/v1/session") == {"name": "one"}
+    assert problem(keyed.http.post("/v1/session")) == (401, "unauthorized")  # A cookie cannot prolong itself.
+    neighbour = {"Origin": "http://127.0.0.1:1"}
+    assert problem(keyed.http.delete("/v1/jobs/x", headers=neighbour)) == (403, "foreign_origin")
+    forged = {"Cookie": cookie.partition(";")[0].replace("=Im9uZSI", "=InR3byI")}  # From "one" to "two".
+    assert problem(httpx.get(keyed.http.base_url.join("/v1/jobs"), headers=forged, trust_env=False))[0] == 401
+    keyed.http.delete("/v1/session")
+    assert problem(keyed.http.get("/v1/jobs")) == (401, "unauthorized")
+
+
+def test_each_limit_has_its_refusal(keyed, tmp_path, talk, blank):
+    (late := tmp_path / "late.vtt").write_text("WEBVTT\n\n00:20.000 --> 00:21.000\nToo late.\n")
+    (wordy := tmp_path / "wordy.vtt").write_text("WEBVTT\n\n00:00.000 --> 00:09.000\n" + "word " * 200)
+    (heavy := tmp_path / "heavy.mp4").write_bytes(talk.read_bytes().ljust(1_000_001))
+    long = clips.write_clip(tmp_path / "long.mp4", 21, blank)
+    wide = clips.write_clip(tmp_path / "wide.mp4", 1, lambda time: clips.canvas((642, 360))[0])
+    answers = [*map(keyed.post, (heavy, wordy, late, long, wide)), keyed.post(talk, captions=wordy)]
+    codes = ["file_too_large"] * 2 + ["too_long"] * 2 + ["picture_too_large", "file_too_large"]
+    assert [problem(answer) for answer in answers] == [(413, code) for code in codes]
+
+
+def test_the_limits_hold_when_the_header_lies(keyed, tmp_path, blank):
+    whole = clips.write_clip(tmp_path / "long.mkv", 60, blank).read_bytes()
+    length = whole.index(b"\x44\x89\x88") + 3  # Matroska's Duration, a float of 8 bytes.
+    (tmp_path / "long.mkv").write_bytes(whole[:length] + bytes.fromhex("408f400000000000") + whole[length + 8 :])
+    assert keyed.finished(keyed.upload(tmp_path / "long.mkv"))["error"]["code"] == "too_long"
+    small = clips.write_clip(tmp_path / "small.ts", 10, blank)
+    large = clips.write_clip(tmp_path / "large.ts", 2, lambda time: clips.canvas((1280, 720))[0])
+    (tmp_path / "grows.ts").write_bytes(small.read_bytes() + large.read_bytes())
+    assert keyed.finished(keyed.upload(tmp_path / "grows.ts"))["error"]["code"] == "picture_too_large"
+
+
+def test_a_repeated_upload_is_one_job(keyed, captions):
+    with ThreadPoolExecutor(4) as pool:
+        (route,) = set(pool.map(lambda _: keyed.upload(captions, key="once"), range(4)))
+    keyed.finished(route)
+    assert len(list(keyed.data.glob("jobs/*"))) == len(keyed.get("/v1/jobs")["items"])
+    assert problem(keyed.post(captions, key="once", language="de")) == (422, "idempotency_key_reused")
+    keyed.http.headers["Authorization"] = "Bearer second"
+    assert keyed.finished(keyed.upload(captions, key="once"))["id"] not in route
+
+
+def test_a_full_queue_says_when_to_come_back(keyed, captions):
+    with keyed.switch("hold", "correlator"):
+        running = keyed.upload(captions)
+        until(lambda: keyed.get(running)["status"] == "running")
+        waiting = [keyed.upload(captions, key=key) for key in "abc"]
+        refusal = keyed.post(captions)
+        assert (*problem(refusal), refusal.headers["retry-after"]) == (429, "queue_full", "30")
+        assert answer_to_headers_alone(keyed) == 429
+        assert keyed.upload(captions, key="a") == waiting[0]
+    keyed.finished(waiting[-1])
+
+
+def test_old_jobs_expire_and_a_full_disk_takes_no_new_ones(tmp_path, captions):
+    with Server(tmp_path) as server:
+        server.finished(route := server.upload(captions))
+    with Server(tmp_path, retention_days=1 / 86400, min_free_bytes=10**18, worker_slots=0) as server:
+        assert answer_to_headers_alone(server) == 507
+        until(lambda: server.logged("Job expired"))
+        assert (server.http.get(route).status_code, list(server.data.glob("jobs/*"))) == (404, [])
+
+
+@given(st.integers(1, 30), st.none() | st.integers(0, 40), st.none() | st.integers(0, 40))
+def test_a_range_names_the_bytes_that_http_says(size, first, last):
+    span = wanted(f"bytes={'' if first is None else first}-{'' if last is None else last}", size)
+    if first is None:
+        expected = None if last is None else [n for n in range(size) if size - n <= last]
+    else:
+        expected = [n for n in range(size) if first <= n and (last is None or n <= last)]
+        expected = None if last is not None and last < first else expected
+    assert (span and list(range(*span))) == expected

@@ -1,0 +1,54 @@
+import os
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.soak.run import LONG, Run
+from tests.support.running import Server
+from tests.support.services import program
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """Mounted for the server alone. Gives the command that leads there, and where a test sees it."""
+    (folder := tmp_path / "data").mkdir()
+    mount = ["sh", "-c", 'mount -t tmpfs -o size=200m none "$0" && echo mounted && exec cat', folder]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([program("unshare", "util-linux"), "--map-root-user", "--mount", *mount], **pipes) as holder:
+        if not holder.stdout.readline():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("A full disk needs user namespaces.")
+        enter = [
+            program("nsenter", "util-linux"),
+            f"--target={holder.pid}",
+            "--user",
+            "--mount",
+            "--preserve-credentials",
+        ]
+        yield enter, Path(f"/proc/{holder.pid}/root{folder}")
+
+
+def test_no_job_is_lost_stuck_or_doubled(tmp_path, small_disk, talk):
+    enter, data = small_disk
+    server = Server(tmp_path, worker_timeout_s=2, min_free_bytes=0)
+    server.wrapper = enter
+    with server:
+        run = Run(server, [], tmp_path, talk)
+
+        def kill_the_server():
+            server.process.kill()
+
+        def fill_the_disk():
+            with (data / "ballast").open("wb", buffering=0) as ballast:
+                full_until = time.monotonic() + run.chance.uniform(3, 8 if LONG else 4)
+                while time.monotonic() < full_until:
+                    with suppress(OSError):
+                        while ballast.write(bytes(1 << 20)):
+                            pass
+                    time.sleep(0.05)
+            (data / "ballast").unlink()
+
+        run.strike(200 if LONG else 30, [kill_the_server, fill_the_disk], rounds=8 if LONG else 1)
+        run.audit(lambda: {path.name for path in data.glob("*/*")})
