@@ -5,7 +5,7 @@ BIN := .venv/bin
 DATA ?= ../shared
 PEERS := build/peers
 
-.PHONY: run install test test-live lint constraints schema bench-quality bench-speed
+.PHONY: run install test test-live soak lint check-dashboard constraints schema bench-quality bench-speed bench-serving
 
 run: install
 	$(BIN)/showtell serve --port $(PORT)
@@ -14,11 +14,22 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/showtell models download
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-live: .venv/installed-dev
 	$(BIN)/showtell models download --english
 	$(BIN)/pytest -s tests/live
+
+soak: .venv/installed-dev
+	$(BIN)/showtell models download --english
+	SOAK=long $(BIN)/pytest -s tests/soak
+
+# Against the TypeScript types that Grafana publishes as its schema. Needs npm.
+check-dashboard:
+	npm install --silent --prefix build/grafana @grafana/schema@11.6.0 typescript@5
+	(echo 'import { Dashboard } from "@grafana/schema"; const dashboard: Dashboard ='; cat deploy/grafana/agents.json) \
+		| sed 's/"type": "value"/& as never/' > build/grafana/dashboard.ts
+	cd build/grafana && npx tsc --noEmit --strict --skipLibCheck dashboard.ts
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -28,6 +39,9 @@ lint: .venv/installed-dev
 
 bench-quality bench-speed: bench-%: .venv/installed-dev $(PEERS)/installed
 	$(PEERS)/bin/python -m benchmarks.$* $(DATA) $(ONLY)
+
+bench-serving: bench-%: .venv/installed-dev
+	$(BIN)/python -m benchmarks.$* $(DATA) $(ONLY)
 
 $(PEERS)/installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)

@@ -52,7 +52,10 @@ def polling(data: Path, folder: Path) -> None:
         server.finished(route := server.upload(SAMPLE))
         rows = {"Idle": polled(server, route, lambda: time.sleep(IDLE_S))}
         longest = max(data.glob("data/meetings/*.vtt"), key=lambda path: path.stat().st_size)
-        for name, path in {"A video": data / "data/videos/spoken_linux_commands_en.webm", "Agents alone": longest}.items():
+        for name, path in {
+            "A video": data / "data/videos/spoken_linux_commands_en.webm",
+            "Agents alone": longest,
+        }.items():
             route = server.upload(path)
 
             def until_done(route: str = route) -> None:
@@ -81,7 +84,11 @@ def growth(server: Server, into: dict[str, object]) -> Iterator[None]:
     finally:
         over.set()
         thread.join()
-    into |= {"seconds": time.perf_counter() - started, "MB before": readings[0], "MB added": max(readings) - readings[0]}
+    into |= {
+        "seconds": time.perf_counter() - started,
+        "MB before": readings[0],
+        "MB added": max(readings) - readings[0],
+    }
 
 
 def upload(data: Path, folder: Path) -> None:

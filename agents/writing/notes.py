@@ -137,7 +137,8 @@ def _question(passage: _Passage, desk: Desk) -> Question[Notes]:
 @cache
 def _with_at_most(notes: int) -> type[Notes]:
     """For the server's grammar. A small model that is let go on repeats itself until the reply is cut off."""
-    return create_model("Notes", __base__=Notes, notes=(list[Note], Field(json_schema_extra={"maxItems": notes})))
+    bounded = Field(max_length=_MOST_NOTES, json_schema_extra={"maxItems": notes})
+    return create_model("Notes", __base__=Notes, notes=(list[Note], bounded))
 
 
 def _check(passage: _Passage, desk: Desk, answer: Notes) -> None:

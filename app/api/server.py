@@ -1,5 +1,6 @@
 """The FastAPI application, and serving it."""
 
+import gc
 import logging
 import os
 import signal
@@ -25,6 +26,7 @@ from graph.wiring import AGENTS
 _log = logging.getLogger(__name__)
 _SHUTDOWN_S = 5
 _WORKER_PORT = 8001
+_SWITCH_S = 0.0005  # The agents run in this process, and a request waits for their lock many times over.
 
 
 def _operated(service: Service, guarded: bool) -> FastAPI:
@@ -82,6 +84,8 @@ def _run(
         )
         host, port, *_ = listener.getsockname()
         _log.info(f"{says} http://{f'[{host}]' if ':' in host else host}:{port}")
+        sys.setswitchinterval(_SWITCH_S)
+        gc.freeze()  # A collection stops every thread, and need not go through all that the libraries hold.
         uvicorn.Server(config).run([listener])
 
 
