@@ -1,7 +1,7 @@
 FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/showtell \
-    && /opt/showtell/bin/pip install --no-cache-dir -c /source/constraints.txt /source \
+    && /opt/showtell/bin/pip install --no-cache-dir -c /source/constraints.txt '/source[import]' \
     && /opt/showtell/bin/pip uninstall --yes pip setuptools
 # The models are part of the image, so a container needs no network.
 RUN SHOWTELL_MODEL_DIR=/models /opt/showtell/bin/showtell models download
@@ -15,6 +15,8 @@ USER showtell
 WORKDIR /data
 VOLUME /data
 EXPOSE 8000
-HEALTHCHECK --start-period=60s CMD ["python", "-c", "from urllib.request import *; build_opener(ProxyHandler({})).open('http://127.0.0.1:8000/readyz')"]
+# `serve` listens on the first port, and `worker` on the second.
+HEALTHCHECK --start-period=60s CMD for port in 8000 8001; do no_proxy=127.0.0.1 \
+    python -c "from urllib.request import urlopen; urlopen('http://127.0.0.1:$port/readyz')" && exit 0; done; exit 1
 ENTRYPOINT ["showtell"]
 CMD ["serve", "--host", "0.0.0.0"]

@@ -5,7 +5,7 @@ BIN := .venv/bin
 DATA ?= ../shared
 PEERS := build/peers
 
-.PHONY: run install test test-live soak lint check-dashboard constraints schema bench-quality bench-speed bench-serving
+.PHONY: run install test test-live soak lint check-dashboard constraints schema bench-quality bench-speed bench-serving bench-library
 
 run: install
 	$(BIN)/showtell serve --port $(PORT)
@@ -40,7 +40,7 @@ lint: .venv/installed-dev
 bench-quality bench-speed: bench-%: .venv/installed-dev $(PEERS)/installed
 	$(PEERS)/bin/python -m benchmarks.$* $(DATA) $(ONLY)
 
-bench-serving: bench-%: .venv/installed-dev
+bench-serving bench-library: bench-%: .venv/installed-dev
 	$(BIN)/python -m benchmarks.$* $(DATA) $(ONLY)
 
 $(PEERS)/installed: benchmarks/requirements.txt

@@ -68,9 +68,14 @@ class Quantity:
 
 def find_quantities(text: str, language: str | None) -> Iterator[Quantity]:
     """Signs are dropped, since `-5%` is said as `fell by five percent`."""
+    return (quantity for quantity, _, _ in located_quantities(text, language)[1])
+
+
+def located_quantities(text: str, language: str | None) -> tuple[str, list[tuple[Quantity, int, int]]]:
+    """The text with plain numbers, and each quantity with where it starts and ends in that."""
     text = plain_numbers(text, language).replace("watt-hour", "watt hour")
     text = _SPOKEN_UNIT.sub(lambda found: _SPOKEN_UNITS[found[1]], text)
-    quantities: list[Quantity] = []
+    quantities: list[tuple[Quantity, int, int]] = []
     end = 0
     for found in _NUMBER.finditer(text):
         scale = SCALES.get(found["scale"], 1)
@@ -78,13 +83,13 @@ def find_quantities(text: str, language: str | None) -> Iterator[Quantity]:
         slack = _SLACK.get((found["hedge"] or "").lower(), (1, 1))
         new = Quantity(value, max(float(found["upto"] or 0) * scale, value), *_unit(word), word, slack)
         adjoins = quantities and text[end : found.start()] in (" ", " and ")
-        if adjoins and (last := quantities[-1]).unit == new.unit and last.factor > value * new.factor:
+        if adjoins and (last := quantities[-1][0]).unit == new.unit and last.factor > value * new.factor:
             whole = last.value + value * new.factor / last.factor  # An hour and thirty minutes.
-            quantities[-1] = replace(last, value=whole, upto=whole)
+            quantities[-1] = (replace(last, value=whole, upto=whole), quantities[-1][1], found.end())
         else:
-            quantities.append(new)
+            quantities.append((new, *found.span()))
         end = found.end()
-    yield from quantities
+    return text, quantities
 
 
 @cache
@@ -98,7 +103,7 @@ def unit_registry() -> Any:
 def _unit(word: str) -> tuple[str, float, bool]:
     if word.lower() in ("%", "percent"):
         return "%", 1, True
-    if word.startswith("°") or word.lower() in ("degree", "degrees"):
+    if word.startswith("°") or word.lower() in ("degree", "degrees", "celsius", "centigrade", "fahrenheit"):
         return "degree", 1, True
     if word.lower() in ("cent", "cents"):
         return "dollar", 0.01, True

@@ -25,7 +25,7 @@ from domain.recording import USUAL_LIMITS, Limits
 _Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 _Address = Annotated[str, AfterValidator(lambda address: str(HttpUrl(address)) and address.strip())]
 _Key = Annotated[SecretStr, BeforeValidator(lambda key: key.strip() if isinstance(key, str) else key)]
-Role = Literal["topic_identifier", "moment_extractor", "correlator", "synthesizer", "judge"]
+Role = Literal["topic_identifier", "moment_extractor", "correlator", "synthesizer", "judge", "librarian"]
 ROLES: tuple[Role, ...] = get_args(Role)
 
 
@@ -47,6 +47,9 @@ class Settings(BaseSettings):
     max_queued_jobs: int = Field(1000, gt=0)
     min_free_bytes: int = Field(200_000_000, ge=0)
     retention_days: float | None = Field(None, gt=0, le=36_500)
+    public_url: _Address | None = None
+    import_hosts: Annotated[list[str], NoDecode] = []
+    research_url: str = "ytsearch{count}:{query}"
     log_format: Literal["auto", "json", "text"] = "auto"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
     worker_slots: int = Field(1, ge=0)
@@ -90,6 +93,16 @@ class Settings(BaseSettings):
         if not all(len(pair) == 2 and all(pair) for pair in pairs):
             raise ValueError(f"write it as {'model=in/out' if priced else 'agent=model'}, with commas between several")
         return {name: given.split("/") if priced else given for name, given in pairs}
+
+    @field_validator("import_hosts", mode="before")
+    @classmethod
+    def _hosts(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        hosts = [host.strip().lower() for host in value.split(",") if host.strip()]
+        if not all(re.fullmatch(r"(\*\.)?[\w-]+(\.[\w-]+)*(:\d+)?", host) for host in hosts):
+            raise ValueError("write it as host,*.domain,host:port")
+        return hosts
 
     @field_validator("constitution")
     @classmethod

@@ -13,7 +13,6 @@ from opentelemetry import trace
 from structlog.typing import EventDict, Processor
 
 from app.settings import Settings
-from domain.errors import ShowtellError
 
 _OURS = ("app", "graph", "inference")
 _EXPORTERS = {"http/protobuf": "http", "grpc": "grpc"}
@@ -55,12 +54,13 @@ def _add_trace(logger: object, method: str, event: EventDict) -> EventDict:
 def exporting_traces() -> Iterator[None]:
     """If the OTEL_* variables name a collector. The SDK reads the rest of them itself."""
     chosen = os.getenv("OTEL_TRACES_EXPORTER") or ("otlp" if _otlp("ENDPOINT") else "none")
-    if chosen == "none" or os.getenv("OTEL_SDK_DISABLED", "").lower() == "true":
+    wanted = "otlp" in map(str.strip, chosen.split(",")) and os.getenv("OTEL_SDK_DISABLED", "").lower() != "true"
+    protocol = _EXPORTERS.get(_otlp("PROTOCOL") or "http/protobuf")
+    if wanted and protocol is None:
+        logging.getLogger(__name__).warning("No traces are sent: the OTLP protocol must be http/protobuf or grpc")
+    if not wanted or protocol is None:
         yield
         return
-    protocol = _EXPORTERS.get(_otlp("PROTOCOL") or "http/protobuf")
-    if chosen != "otlp" or protocol is None:
-        raise ShowtellError("invalid_settings", "OTEL_*: traces go out as otlp, over http/protobuf or grpc.")
     from opentelemetry.sdk.resources import OTELResourceDetector, Resource
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor

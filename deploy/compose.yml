@@ -62,11 +62,12 @@ services:
       -volume.max=0 -filer -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0
     environment: *store-keys
     volumes: ["store:/data"]
+    # This also makes the bucket, and removes the parts of uploads that broke off a day ago.
     healthcheck:
       test:
         - CMD-SHELL
         - >-
-          echo s3.bucket.list | weed shell -master=127.0.0.1:9333 | grep -q showtell
+          printf 's3.clean.uploads\ns3.bucket.list\n' | weed shell -master=127.0.0.1:9333 | grep -q showtell
           || { echo s3.bucket.create -name showtell | weed shell -master=127.0.0.1:9333; exit 1; }
       interval: 10s
       retries: 20

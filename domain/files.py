@@ -1,5 +1,6 @@
 """Writing files so that a crash leaves either the old one or the whole new one."""
 
+import hashlib
 import os
 import uuid
 from collections.abc import Callable
@@ -15,6 +16,13 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def digest_of(path: Path) -> str | None:
+    if not path.exists():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_whole(path: Path, content: bytes, confirm: Callable[[], None] = lambda: None) -> None:

@@ -21,6 +21,18 @@ from inference.chat import Chat, Reply
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
+_OUTAGES_TO_OPEN = 3
+
+
+def breaker(rest_s: float, *listeners: pybreaker.CircuitBreakerListener) -> pybreaker.CircuitBreaker:
+    return pybreaker.CircuitBreaker(
+        _OUTAGES_TO_OPEN, rest_s, exclude=[_is_no_outage], listeners=listeners, throw_new_error_on_trip=False
+    )
+
+
+def _is_no_outage(error: BaseException) -> bool:
+    """A server that refuses one request, such as too large a picture, is up."""
+    return not isinstance(error, Outage) or error.code == "llm_request_refused"
 
 
 @dataclass
@@ -73,7 +85,7 @@ class Consultant:
 
     def _desk(self, evidence: Evidence, watcher: Watcher, role: str, tally: Tally) -> Desk:
         models, ledger, picture = self.models, watcher.ledger, watcher.picture
-        assert ledger and picture
+        assert ledger
 
         def asker(chat: Chat | None) -> Asker | None:
             shared = (models.slots, models.concurrency, self.breaker.calling, watcher.progress, tally, self._count)
@@ -81,7 +93,7 @@ class Consultant:
 
         languages = {evidence.language or "en", evidence.output_language or evidence.language or "en"}
         embedder = self.load_embedder(min(languages, key=lambda language: language == "en"), watcher.progress)
-        writer, viewer = asker(models.writers.get(role)), asker(models.viewer)
+        writer, viewer = asker(models.writers.get(role)), asker(models.viewer) if picture else None
         return Desk(evidence, embedder, writer, viewer, models.most_pictures, picture, models.constitution)
 
     def _count(self, reply: Reply) -> None:

@@ -19,7 +19,7 @@ from domain.evidence import Evidence
 from domain.protocols import Embedder, Progress
 from domain.report import Notice, Usage
 from domain.tracing import fail, span
-from graph.consulting import Consultant, LanguageModels, shortfalls, with_calls
+from graph.consulting import Consultant, LanguageModels, breaker, shortfalls, with_calls
 from graph.metrics import AgentMetrics
 from graph.reviewing import Draft, ReviewLoop
 from graph.state import AgentResult, Json, State, Watcher, combined, parse_results
@@ -27,13 +27,7 @@ from inference.asking import Tally
 from inference.embeddings import WordEmbedder
 
 _log = logging.getLogger(__name__)
-_OUTAGES_TO_OPEN = 3
 _STATES = {pybreaker.STATE_CLOSED: 0, pybreaker.STATE_HALF_OPEN: 1, pybreaker.STATE_OPEN: 2}
-
-
-def _is_no_outage(error: BaseException) -> bool:
-    """A server that refuses one request, such as too large a picture, is up."""
-    return not isinstance(error, Outage) or error.code == "llm_request_refused"
 
 
 class Node(pybreaker.CircuitBreakerListener):
@@ -47,12 +41,7 @@ class Node(pybreaker.CircuitBreakerListener):
     ) -> None:
         self.agent, self._load_model, self._metrics = agent, load_model, metrics
         # With one breaker for all, each success of one would wipe out another's failures.
-        self._breaker, remote, judging = breakers = [
-            pybreaker.CircuitBreaker(
-                _OUTAGES_TO_OPEN, rest_s, exclude=[_is_no_outage], listeners=[self], throw_new_error_on_trip=False
-            )
-            for _ in ("embedding model", "endpoint", "judge")
-        ]
+        self._breaker, remote, judging = breakers = [breaker(rest_s, self) for _ in ("embeddings", "endpoint", "judge")]
         metrics.breaker_state.labels(agent.name).set_function(lambda: max(_STATES[b.current_state] for b in breakers))
         metrics.breaker_failures.labels(agent.name).set_function(lambda: max(b.fail_counter for b in breakers))
         metrics.start_series(agent.name)

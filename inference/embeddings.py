@@ -92,10 +92,10 @@ class EmbedderLoader:
         self._lock = threading.Lock()
         self._loaded: dict[str, SentenceEmbedder] = {}
 
-    def if_cached(self, language: str | None) -> None:
-        if self._cache.has(embedding_recipe(language)):
-            with suppress(Outage):
-                self(language, unwatched)
+    def if_cached(self, language: str | None) -> SentenceEmbedder | None:
+        with suppress(Outage):
+            return self(language, unwatched) if self._cache.has(embedding_recipe(language)) else None
+        return None
 
     def __call__(self, language: str | None, progress: Progress) -> SentenceEmbedder:
         recipe = embedding_recipe(language)

@@ -16,8 +16,9 @@ class BudgetSpent(Exception):
 
 class Ledger:
     def __init__(
-        self, folder: Path, most_calls: int, most_tokens: int, on_stored: Callable[[Path], None] = lambda _: None
+        self, folder: Path | None, most_calls: int, most_tokens: int, on_stored: Callable[[Path], None] = lambda _: None
     ) -> None:
+        """Without a folder, nothing is stored."""
         self._on_stored = on_stored
         self._folder, self._most_calls, self._most_tokens = folder, most_calls, most_tokens
         self._changed = threading.Condition()
@@ -26,7 +27,8 @@ class Ledger:
     @cached_property
     def _replies(self) -> dict[str, Reply]:
         """Those of earlier attempts too."""
-        return {file.stem: Reply.model_validate_json(file.read_bytes()) for file in self._folder.glob("*.json")}
+        files = self._folder.glob("*.json") if self._folder else ()
+        return {file.stem: Reply.model_validate_json(file.read_bytes()) for file in files}
 
     def find(self, key: str) -> Reply | None:
         with self._changed:
@@ -50,6 +52,8 @@ class Ledger:
     def record(self, key: str, reply: Reply) -> None:
         with self._changed:
             self._replies[key] = reply
+        if self._folder is None:
+            return
         with suppress(FileNotFoundError):  # The job has been deleted.
             self._folder.mkdir(exist_ok=True)
             write_whole(file := self._folder / f"{key}.json", reply.model_dump_json().encode())

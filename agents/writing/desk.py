@@ -21,7 +21,8 @@ class Desk:
     writer: Asker | None
     viewer: Asker | None
     most_pictures: int
-    picture: Callable[[str], Path]
+    picture: Callable[[str], Path] | None
+    """Given whenever there is a viewer."""
     constitution: Constitution
 
     @property

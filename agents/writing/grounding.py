@@ -39,19 +39,20 @@ class Claim(Answer):
     text: Text
 
 
-def check_claims(claims: Sequence[Claim], sources: Mapping[str, str], desk: Desk) -> None:
-    faults = [f'"{claim.text[:60]}" {fault}.' for claim in claims if (fault := _fault(claim, sources, desk))]
+def check_claims(claims: Sequence[Claim], sources: Mapping[str, str], desk: Desk, names: str = "") -> None:
+    """`names` may be used besides those in the sources."""
+    faults = [f'"{claim.text[:60]}" {fault}.' for claim in claims if (fault := _fault(claim, sources, desk, names))]
     if faults:
         raise Rejected(" ".join(faults[:3]))
     check_language([claim.text for claim in claims], desk)
 
 
-def _fault(claim: Claim, sources: Mapping[str, str], desk: Desk) -> str | None:
+def _fault(claim: Claim, sources: Mapping[str, str], desk: Desk, names: str) -> str | None:
     if not claim.evidence or not set(claim.evidence) <= sources.keys():
         return f"must cite ids from the material, such as {next(iter(sources))}"
     if any(re.search(rf"\b{re.escape(key)}\b", claim.text) for key in claim.evidence):
         return "has an id in its text"
-    return unsupported(claim.text, [sources[key] for key in claim.evidence], " ".join(sources.values()), desk)
+    return unsupported(claim.text, [sources[key] for key in claim.evidence], " ".join([*sources.values(), names]), desk)
 
 
 def unsupported(text: str, cited: Sequence[str], context: str, desk: Desk) -> str | None:

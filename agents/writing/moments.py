@@ -78,7 +78,7 @@ def _question(frame: Frame, said: Sequence[Segment], desk: Desk) -> Question[Des
     spoken = shortened(" ".join(speech_text(s.text, [frame], desk.evidence.language) for s in said), _SPEECH_TOKENS)
     material = f"Text on screen: {shown or 'none'}\nSaid meanwhile: {spoken or 'nothing'}"
     instructions = desk.instructions(_FROM_PICTURE if desk.viewer else _FROM_TEXT, _SHAPE)
-    picture = desk.picture(frame.id) if desk.viewer else None
+    picture = desk.picture(frame.id) if desk.viewer and desk.picture else None
     return Question(instructions, material, Description, partial(_check, [shown, spoken], desk), picture)
 
 

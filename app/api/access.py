@@ -1,9 +1,11 @@
 """Who is calling. This runs before any of a request's body is read."""
 
 import hmac
-from typing import Annotated
+from collections.abc import Callable, Coroutine
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from app.api import sessions
@@ -22,7 +24,8 @@ async def _service(request: Request) -> Service:
 
 
 Jobs = Annotated[Service, Depends(_service)]
-_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+_read_bearer = HTTPBearer(auto_error=False)
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(_read_bearer)]
 
 
 async def _owner(request: Request, service: Jobs, bearer: _Bearer) -> str | None:
@@ -42,6 +45,19 @@ async def _owner(request: Request, service: Jobs, bearer: _Bearer) -> str | None
 
 
 Owner = Annotated[str | None, Depends(_owner)]
+
+
+class KeyFirst(APIRoute):
+    """For routes with a JSON body, which FastAPI would read before it runs their dependencies."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def checked(request: Request) -> Response:
+            await _owner(request, await _service(request), await _read_bearer(request))
+            return await handle(request)
+
+        return checked
 
 
 def _job(id: str, service: Jobs, owner: Owner) -> JobRecord:

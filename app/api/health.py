@@ -34,6 +34,8 @@ async def readyz(service: Jobs) -> Health:
         raise Outage("not_ready", "The database cannot be written.")
     if not supervisor.watch.healthy:
         raise Outage("not_ready", "The worker cannot use its queue.")
+    if fault := service.worker.fitness.fault:
+        raise Outage("not_ready", f"The worker is taking no jobs. {fault.message}")
     return Health()
 
 

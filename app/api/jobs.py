@@ -32,8 +32,10 @@ async def create_job(request: Request, response: Response, service: Jobs, owner:
     """Upload a recording. Once this answers, the job survives a crash."""
     await run_in_threadpool(service.intake.check_queue, owner, key)
     async with contextmanager_in_threadpool(service.store.incoming()) as folder:
-        name, options = await upload.receive(request, service, folder)
+        name, options, collection = await upload.receive(request, service, folder)
         job = await run_in_threadpool(service.intake.submit, folder, name, options, owner, key)
+    if collection:
+        await run_in_threadpool(service.store.collections.add, collection, job.id)
     response.headers["Location"] = f"{router.prefix}/{job.id}"
     return job
 

@@ -14,7 +14,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from agents.agent import Agent
-from app.api import access, health, jobs, results, site
+from app.api import access, health, jobs, library, results, site
 from app.api.guard import Logged, ThisMachineOnly
 from app.api.problems import Problem, answer_with_problems
 from app.jobs.service import Service, open_service
@@ -50,7 +50,7 @@ def _operated(service: Service, guarded: bool) -> FastAPI:
 
 def create_app(service: Service) -> FastAPI:
     app = _operated(service, guarded=not service.settings.api_keys)
-    for routes in (jobs.router, results.router, access.router, site.router):
+    for routes in (jobs.router, results.router, library.router, access.router, site.router):
         app.include_router(routes)
     app.mount("/web", site.PageFiles())
     app.openapi()["components"]["schemas"]["Problem"] = Problem.model_json_schema(mode="serialization")

@@ -12,6 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from app.jobs.service import Service
+from app.storage.collections import collection_name
 from app.storage.folders import JobFolder
 from domain.errors import BadInput
 from domain.recording import Options, is_captions, parse_options
@@ -25,6 +26,7 @@ _FIELDS = {
     "captions": _FILE | {"description": "WebVTT or SRT, used instead of Whisper."},
     "language": {"type": "string", "description": Options.model_fields["language"].description},
     "vocabulary": {"type": "string", "description": "Names and jargon, separated by commas or line breaks."},
+    "collection": {"type": "string", "description": "Put the job in this one."},
     "kind": {"type": "string", "enum": get_args(VideoKind), "description": Options.model_fields["kind"].description},
     **{n: {"type": "string", "description": Options.model_fields[n].description} for n in ("focus", "output_language")},
 }
@@ -103,8 +105,8 @@ class _Form:
         part.write(data[start:end])
 
 
-async def receive(request: Request, service: Service, folder: JobFolder) -> tuple[str, Options]:
-    """Fills the folder, and returns the file's name and the options."""
+async def receive(request: Request, service: Service, folder: JobFolder) -> tuple[str, Options, str]:
+    """Fills the folder, and returns the file's name, the options and any collection."""
     kind, parameters = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not parameters.get(b"boundary"):
         raise _invalid("Send multipart/form-data with the recording in the field `file`.")
@@ -126,4 +128,5 @@ async def receive(request: Request, service: Service, folder: JobFolder) -> tupl
         raise _invalid("The multipart body was cut off.")
     if "file" not in form.parts:
         raise _invalid("The field `file` is missing.")
-    return form.name, parse_options(**{field: form.text(field) for field in Options.model_fields})
+    options = parse_options(**{field: form.text(field) for field in Options.model_fields})
+    return form.name, options, form.text("collection") and collection_name(form.text("collection"))

@@ -2,18 +2,16 @@
 
 import gc
 import os
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from app.cli import library
+from app.cli.plumbing import plain_errors, read_settings
 from app.exports.formats import Format
 from domain.errors import ShowtellError
-
-if TYPE_CHECKING:
-    from app.settings import Settings
 
 cli = typer.Typer(
     help="Turns a video into a report: chapters, key frames, and where the screen and the speaker differ.",
@@ -21,6 +19,7 @@ cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+cli.add_typer(library.commands)
 models = typer.Typer(help="The speech and embedding models.", no_args_is_help=True)
 cli.add_typer(models, name="models")
 jobs = typer.Typer()
@@ -42,15 +41,16 @@ def analyze(
     kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="lecture, meeting, how_to or interview.")] = "",
     focus: Annotated[str, typer.Option(metavar="TEXT", help="What you care about. Needs a language model.")] = "",
     output_language: Annotated[str, typer.Option(metavar="CODE", help="Of the notes. Needs a language model.")] = "",
+    collection: library.Into = None,
 ) -> None:
     """Analyse recordings and print their reports. Needs no server."""
-    with _plain_errors():
+    with plain_errors():
         from app.cli.inputs import find_inputs
         from app.jobs import tasks
         from app.jobs.child import Child
         from domain.recording import is_captions, parse_options
 
-        settings = _settings()
+        settings = read_settings()
         options = parse_options(vocabulary, language=language, kind=kind, focus=focus, output_language=output_language)
         inputs = find_inputs(files, captions, options.language)
         if json and format not in (None, Format.JSON):
@@ -63,7 +63,7 @@ def analyze(
             output = Output(Format.JSON if json else format, target, len(inputs), any(map(os.path.isdir, files)))
             from app.cli.analyze import analyze_all  # Takes as long to import as the child takes to load.
 
-            all_reported = analyze_all(settings, child, inputs, options, output)
+            all_reported = analyze_all(settings, child, inputs, options, output, collection)
     gc.freeze()  # Spares the interpreter a last collection of all that the libraries hold.
     raise typer.Exit(0 if all_reported else 1)
 
@@ -75,13 +75,13 @@ def export(
     target: _Target = None,
 ) -> None:
     """Write a stored report as notes, slides, captions or chapters."""
-    with _plain_errors():
+    with plain_errors():
         from app.cli.jobs import named
         from app.cli.output import Output
         from app.jobs.results import Results
         from app.storage.store import Store
 
-        with closing(Store.of(_settings())) as store:
+        with closing(Store.of(read_settings())) as store:
             found = named(store.records, job)
             Output(format, target, reports=1).write(Results(store), found)
 
@@ -93,22 +93,22 @@ def list_jobs(
     """List the stored jobs, newest first, or delete some."""
     if context.invoked_subcommand:
         return
-    with _plain_errors():
+    with plain_errors():
         from app.cli.jobs import print_jobs
         from app.storage.store import Store
 
-        with closing(Store.of(_settings())) as store:
+        with closing(Store.of(read_settings())) as store:
             print_jobs(store.records, json)
 
 
 @jobs.command()
 def delete(ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Ids, or the starts of them.")]) -> None:
     """Stop jobs if they run, and remove them with their files. If one is unknown, none is deleted."""
-    with _plain_errors():
+    with plain_errors():
         from app.cli.jobs import named
         from app.storage.store import Store
 
-        with closing(Store.of(_settings())) as store:
+        with closing(Store.of(read_settings())) as store:
             for job in [named(store.records, given) for given in ids]:
                 store.delete(job.id)
                 typer.echo(f"Deleted {job.id} ({job.name})")
@@ -120,10 +120,10 @@ def serve(
     host: Annotated[str, typer.Option(help="Any address but loopback needs SHOWTELL_API_KEYS.")] = "127.0.0.1",
 ) -> None:
     """Serve the page and the API, with a worker unless SHOWTELL_WORKER_SLOTS is 0."""
-    with _plain_errors():
+    with plain_errors():
         from app.settings import is_loopback
 
-        settings = _settings()
+        settings = read_settings()
         if not settings.api_keys and not is_loopback(host):
             raise ShowtellError("keys_needed", f"To listen on {host}, set SHOWTELL_API_KEYS to name:key,name:key.")
         from app.api.server import serve
@@ -137,8 +137,8 @@ def worker(
     host: str = "127.0.0.1",
 ) -> None:
     """Run jobs from the shared queue. It serves /metrics, /healthz and /readyz, and nothing else."""
-    with _plain_errors():
-        settings = _settings()
+    with plain_errors():
+        settings = read_settings()
         if not settings.worker_slots:
             raise ShowtellError("invalid_settings", "SHOWTELL_WORKER_SLOTS: a worker needs at least 1")
         from app.api.server import work
@@ -149,10 +149,10 @@ def worker(
 @cli.command()
 def doctor() -> None:
     """Check the storage, the models and the endpoints. Makes one small call to each language or vision model."""
-    with _plain_errors():
+    with plain_errors():
         from app.cli.doctor import examine
 
-        healthy = examine(_settings())
+        healthy = examine(read_settings())
     raise typer.Exit(0 if healthy else 1)
 
 
@@ -161,14 +161,14 @@ def download(
     english: Annotated[bool, typer.Option("--english", help="Leave out what only other languages need.")] = False,
 ) -> None:
     """Download and prepare the models, so that this machine can work offline."""
-    with _plain_errors(exit_code=1):
+    with plain_errors(exit_code=1):
         from app.cli.progress import progress_bar
         from inference.cache import ModelCache
         from inference.embeddings import embedding_recipe
         from inference.whisper_weights import whisper_recipe
         from speech.loading import setups
 
-        settings = _settings()
+        settings = read_settings()
         cache = ModelCache(settings.model_dir, settings.model_hub)
         embeddings = map(embedding_recipe, ["en"] if english else ["en", "other"])
         choices = setups(settings.whisper_engine, settings.whisper_model, settings.device)
@@ -176,32 +176,3 @@ def download(
             with progress_bar(str(recipe.source), measured=False) as progress:
                 folder = cache.get(recipe, progress)
             typer.echo(f"{recipe.source} is ready in {folder}")
-
-
-def _settings() -> "Settings":
-    from pydantic import ValidationError
-
-    from app.settings import Settings
-
-    try:
-        return Settings()
-    except ValidationError as error:
-        causes = (
-            f"SHOWTELL_{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors()
-        )
-        raise ShowtellError("invalid_settings", "; ".join(causes)) from None
-
-
-@contextmanager
-def _plain_errors(exit_code: int = 2) -> Iterator[None]:
-    try:
-        yield
-    except typer.Exit:
-        raise
-    except Exception as error:
-        from app.storage.faults import describe, is_expected
-
-        if not is_expected(error):
-            raise
-        typer.echo(f"showtell: {describe(error).message} ({describe(error).code})", err=True)
-        raise typer.Exit(exit_code) from None

@@ -25,6 +25,11 @@ def single_file(report: Report, pictures: Pictures) -> str:
     return _written(notes, {key: embedded(pictures(key)) for key in _pictured(notes)})
 
 
+def without_pictures(report: Report) -> str:
+    """Each picture's place still names its frame."""
+    return _written(arranged(report), {})
+
+
 def with_picture_files(report: Report, pictures: Pictures) -> bytes:
     notes, archive = arranged(report), io.BytesIO()
     places = {key: f"images/{key}.jpg" for key in _pictured(notes)}

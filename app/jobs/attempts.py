@@ -3,13 +3,17 @@
 import logging
 import threading
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
+from typing import TypeVar
 
 from structlog.contextvars import bound_contextvars
 
 from agents.agent import Agent
 from app.jobs.child import Child
+from app.jobs.downloading import download
+from app.jobs.fitness import Fitness, Unfit
 from app.jobs.metrics import JobMetrics
 from app.jobs.patience import Patience
 from app.jobs.pipeline import Durably, Pipeline
@@ -17,6 +21,7 @@ from app.jobs.tasks import Models
 from app.jobs.tracker import Tracker
 from app.jobs.twins import Twins
 from app.language_models import language_models
+from app.library.service import Library
 from app.settings import Settings
 from app.storage.faults import describe, is_expected
 from app.storage.job import ACTIVE, JobRecord, Status, run_id
@@ -25,12 +30,14 @@ from domain.errors import ShowtellError, Stopped
 from domain.report import Notice, Report
 from domain.tracing import fail, span
 from graph.analysis import Analysis
+from graph.librarian import consultant_for
 from graph.metrics import AgentMetrics
 from graph.node import Node
 from inference.embeddings import EmbedderLoader
 from inference.ledger import Ledger
 
 _log = logging.getLogger(__name__)
+T = TypeVar("T")
 _MOST_DEATHS = 3
 INTERRUPTED = Notice(code="interrupted", message="The job was interrupted too often to finish. Retry it to go on.")
 
@@ -40,14 +47,19 @@ class Attempts:
         self, settings: Settings, store: Store, agents: Sequence[Agent], metrics: JobMetrics, closing: threading.Event
     ) -> None:
         self._settings, self._store, self._metrics = settings, store, metrics
-        self._patiently = Patience(closing, settings.storage_wait_s)
+        self._patiently, self.fitness = Patience(closing, settings.storage_wait_s), Fitness(settings, closing)
         self._models = Models.of(settings)
         self.load_embedder = EmbedderLoader(self._models.cache)
-        agent_metrics, chats = AgentMetrics(metrics.registry), language_models(settings)
-        nodes = [Node(agent, self.load_embedder, agent_metrics, settings.breaker_reset_s, chats) for agent in agents]
-        self._analysis = Analysis(nodes, store.checkpoints, agent_metrics)
+        helpers = (
+            self.load_embedder,
+            AgentMetrics(metrics.registry),
+            settings.breaker_reset_s,
+            language_models(settings),
+        )
+        self._analysis = Analysis([Node(agent, *helpers) for agent in agents], store.checkpoints, helpers[1])
+        self.library = Library(settings, store, self.load_embedder, consultant_for(*helpers))
 
-    def run(self, job_id: str, attempt: int, child: Child, durably: Durably) -> None:
+    def run(self, job_id: str, attempt: int, child: Child, durably: Durably, may_hand_back: bool) -> None:
         """Raises Stopped if the attempt is to go on elsewhere, or later."""
         records, claim = self._store.records, f"{self._store.executor}/{uuid.uuid4().hex[:8]}"
         with bound_contextvars(job_id=job_id, attempt=attempt):
@@ -55,7 +67,7 @@ class Attempts:
             if job and job.deaths >= _MOST_DEATHS:
                 self._patiently(partial(self.finish, job, "failed", error=INTERRUPTED))
             elif job:
-                self._work(job, child, durably)
+                self._work(job, partial(self._report, job, child, durably, may_hand_back), child)
             now = self._patiently(partial(records.find, job_id))
             if now and now.attempt == attempt and now.status in ACTIVE:
                 raise Stopped
@@ -71,11 +83,14 @@ class Attempts:
             _log.info("Job ended", extra=details)
         return ended
 
-    def _work(self, job: JobRecord, child: Child, durably: Durably) -> None:
+    def _work(self, job: JobRecord, work: Callable[[], Report], child: Child) -> None:
         with span("attempt", {"showtell.job_id": job.id, "showtell.attempt": job.attempt}, job.trace) as current:
             _log.info("Job claimed", extra={"deaths": job.deaths})
             try:
-                report = self._report(job, child, durably)
+                report = work()
+            except Unfit:
+                child.reset()
+                raise
             except Stopped:
                 child.reset()
                 _log.info("Job let go")
@@ -86,18 +101,27 @@ class Attempts:
                 if self._patiently(partial(self.finish, job, "failed", error=cause)) and not is_expected(error):
                     _log.exception("Job failed unexpectedly")
             else:
+                self.fitness.proven()
                 if self._patiently(partial(self.finish, job, report.status, report.missing)):
                     self._metrics.video_seconds.inc(report.video.duration)
                     self._metrics.cost.observe(sum(usage.cost for usage in report.usage.values()))
 
-    def _report(self, job: JobRecord, child: Child, durably: Durably) -> Report:
-        settings, tracker = self._settings, Tracker(job, self._store.records, self._patiently)
-        with self._store.incoming() as temporary:
-            space = self._store.files.workspace(job.id, temporary.path, tracker)
-            if not (space.folder.media if job.media_type else space.folder.captions).exists():
-                advice = "Every process needs the same SHOWTELL_STORAGE_URL."
-                raise ShowtellError("files_missing", f"The worker did not find the job's upload. {advice}")
-            twins = Twins(job, self._store, self._models)
-            ledger = Ledger(space.folder.calls, settings.llm_max_calls, settings.llm_max_tokens, space.offer)
-            shared = (self._models, settings.limits, twins, self._analysis, self._metrics, ledger)
-            return Pipeline(job, space, tracker, child, *shared).run(durably)
+    def _report(self, job: JobRecord, child: Child, durably: Durably, may_hand_back: bool) -> Report:
+        def guarded(work: Callable[[], T]) -> T:
+            return self.fitness.guarding(work) if may_hand_back and job.deaths + 1 < _MOST_DEATHS else work()
+
+        with ExitStack() as held:
+            pipeline = guarded(partial(self._prepared, job, child, held))
+            return pipeline.run(lambda name, work: durably(name, partial(guarded, work)))
+
+    def _prepared(self, job: JobRecord, child: Child, held: ExitStack) -> Pipeline:
+        settings, store, tracker = self._settings, self._store, Tracker(job, self._store.records, self._patiently)
+        space = store.files.workspace(job.id, held.enter_context(store.incoming()).path, tracker)
+        if job.origin and space.folder.path.exists() and not space.folder.media.exists():
+            job = download(job, space, tracker, store, settings)
+        if not (space.folder.media if job.media_type else space.folder.captions).exists():
+            advice = "Every process needs the same SHOWTELL_STORAGE_URL."
+            raise ShowtellError("files_missing", f"The worker did not find the job's upload. {advice}")
+        ledger = Ledger(space.folder.calls, settings.llm_max_calls, settings.llm_max_tokens, space.offer)
+        shared = (self._models, settings.limits, Twins(job, store, self._models), self._analysis, self._metrics)
+        return Pipeline(job, space, tracker, child, *shared, ledger, self.library.indexer)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import re
 import shutil
 from pathlib import Path
@@ -10,11 +11,13 @@ from app.jobs import tasks
 from app.jobs.child import Child
 from app.jobs.worker import Worker
 from app.settings import Settings
+from app.storage.collections import collection_name
 from app.storage.folders import JobFolder
-from app.storage.job import JobRecord, NewJob
+from app.storage.job import JobRecord, NewJob, Origin
 from app.storage.records import KeyTaken
 from app.storage.store import Store
 from domain.errors import BadInput, Busy, ShowtellError, TooLarge
+from domain.files import digest_of
 from domain.protocols import unwatched
 from domain.recording import USUAL_LIMITS, Options, is_captions
 from domain.text import one_line
@@ -56,8 +59,8 @@ class Intake:
             if arrived.captions.exists():
                 raise BadInput("invalid_request", "The file is itself a caption file, so it cannot have captions.")
             arrived.media.rename(arrived.captions)
-        digest = _digest(arrived.media)
-        request = _hashed(name, digest, _digest(arrived.captions), options.model_dump_json(exclude_defaults=True))
+        digest = digest_of(arrived.media)
+        request = _hashed(name, digest, digest_of(arrived.captions), options.model_dump_json(exclude_defaults=True))
         if earlier := self._earlier(owner, key):
             return _if_same(earlier, request)
         with span("job", {"showtell.job_id": arrived.path.name}):
@@ -67,7 +70,7 @@ class Intake:
                 owner=owner,
                 media_type=self._checked(arrived, digest, options, owner),
                 digest=digest,
-                request_key=key and _hashed(owner, key),
+                request_key=_hashed(owner, key) if key else None,
                 request_digest=request,
                 trace=traceparent(),
             )
@@ -79,6 +82,53 @@ class Intake:
             _log.info("Job accepted", extra={"job_id": job.id, "owner": owner})
         self._worker.start(job)
         return job
+
+    def submit_files(
+        self, folder: JobFolder, file: Path, captions: Path | None, options: Options, collection: str | None
+    ) -> JobRecord:
+        """Of this machine, for its own user."""
+        collection = collection and collection_name(collection)
+        self._copy(file, folder.media, captions=is_captions(file.name))
+        if captions:
+            self._copy(captions, folder.captions, captions=True)
+        try:
+            job = self.submit(folder, file.name, options, owner=None)
+        except BadInput as error:
+            if captions and error.code == "invalid_captions":
+                raise BadInput(error.code, f"{one_line(captions.name)}: {error}") from None
+            raise
+        if collection:
+            self._store.collections.add(collection, job.id)
+        return job
+
+    def submit_address(
+        self, origin: Origin, title: str, identity: str, options: Options, owner: str | None
+    ) -> tuple[JobRecord, bool]:
+        """With whether the job is new: an owner has one for each identity."""
+        key = _hashed(owner, "import", identity)
+        if earlier := self._store.records.with_request_key(key):
+            return earlier, False
+        self.check_queue()
+        with self._store.incoming() as folder, span("job", {"showtell.job_id": folder.path.name}):
+            unknown = {"media_type": "application/octet-stream", "request_key": key, "trace": traceparent()}
+            new = NewJob(name=title[:_LONGEST_NAME], options=options, owner=owner, origin=origin, **unknown)
+            try:
+                job = self._store.admit(folder, new)
+            except KeyTaken:
+                return self.submit_address(origin, title, identity, options, owner)
+            _log.info("Job accepted", extra={"job_id": job.id, "owner": owner})
+        self._worker.start(job)
+        return job, True
+
+    def _copy(self, source: Path, target: Path, captions: bool) -> None:
+        if not os.path.isfile(source):  # noqa: PTH113  (Path.is_file raises for a name that is too long.)
+            raise BadInput("file_not_found", f"There is no file {one_line(str(source))}.")
+        self.check_size(source.stat().st_size, captions)
+        self.check_room(source.stat().st_size)
+        try:
+            shutil.copyfile(source, target)
+        except PermissionError as error:
+            raise BadInput("file_unreadable", f"{one_line(str(source))} cannot be read: {error.strerror}.") from error
 
     def _earlier(self, owner: str | None, key: str | None) -> JobRecord | None:
         return self._store.records.with_request_key(_hashed(owner, key)) if key else None
@@ -102,13 +152,6 @@ def _if_same(earlier: JobRecord | None, request: str) -> JobRecord:
     if earlier is None or earlier.request_digest != request:
         raise BadInput("idempotency_key_reused", "This Idempotency-Key was used for another file or other options.")
     return earlier
-
-
-def _digest(path: Path) -> str | None:
-    if not path.exists():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hashed(*parts: str | None) -> str:

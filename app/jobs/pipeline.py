@@ -17,6 +17,7 @@ from app.jobs.child import Child
 from app.jobs.metrics import JobMetrics
 from app.jobs.tracker import Entry, Tracker
 from app.jobs.twins import Twins
+from app.library.indexing import Indexer
 from app.storage.files import Workspace
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
@@ -57,6 +58,7 @@ class Pipeline:
     analysis: Analysis
     metrics: JobMetrics
     ledger: Ledger
+    indexer: Indexer
 
     def run(self, durably: Durably) -> Report:
         def step(name: str, work: Callable[[], Any]) -> Any:
@@ -254,3 +256,4 @@ class Pipeline:
         results = self.folder.load("agents", Results)
         report = assemble(self.job, self._recording, self._seen, self._heard, results, outages)
         self.space.save("report", Report, report)
+        self.indexer.add(self.job.number, report)

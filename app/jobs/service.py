@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from agents.agent import Agent
 from app.jobs import tasks
@@ -10,12 +10,13 @@ from app.jobs.child import Child
 from app.jobs.intake import Intake
 from app.jobs.results import Results
 from app.jobs.worker import Worker
+from app.library.upkeep import Upkeep
 from app.settings import Settings
 from app.storage.folders import SOUND
 from app.storage.job import JobRecord
 from app.storage.store import Store
 from app.telemetry import exporting_traces
-from domain.errors import Conflict
+from domain.errors import Conflict, NotFound
 from domain.protocols import unwatched
 from graph.wiring import AGENTS
 
@@ -25,7 +26,7 @@ _CHECK_S = 30.0
 class Service(Results):
     def __init__(self, settings: Settings, store: Store, worker: Worker, checker: Child) -> None:
         super().__init__(store)
-        self.settings, self.worker = settings, worker
+        self.settings, self.worker, self.library = settings, worker, worker.library
         self.intake = Intake(settings, store, worker, checker)
         self._decoding_sound = threading.Lock()
 
@@ -37,11 +38,15 @@ class Service(Results):
         name, video = self.media(job), self.report(job).video
         with self._decoding_sound, self.store.incoming() as temporary, closing(Child()) as child:
             if not files.has(job.id, SOUND):
-                media, wave = files.on_disk(job.id, name, temporary.path), temporary.path / SOUND
-                child.call(tasks.write_wave, unwatched, media, video.audio_track, video.duration, wave)
-                files.add(job.id, wave)
-                if self.store.records.find(job.id) is None:
-                    files.remove(job.id)
+                try:
+                    self.intake.check_room(files.size(job.id, name) if self.settings.storage_url else 0)
+                    media, wave = files.on_disk(job.id, name, temporary.path), temporary.path / SOUND
+                    child.call(tasks.write_wave, unwatched, media, video.audio_track, video.duration, wave)
+                    files.add(job.id, wave)
+                finally:
+                    if self.store.records.find(job.id) is None:
+                        files.remove(job.id)
+                        raise NotFound("job_not_found", "The job has been deleted.")
         return SOUND
 
     def cancel(self, job: JobRecord) -> JobRecord:
@@ -71,5 +76,6 @@ def open_service(settings: Settings, own: Child | None = None, agents: Sequence[
         closing(Store.of(settings)) as store,
         closing(own or Child(_CHECK_S)) as checker,
         Worker(settings, store, agents, children, shared=not own) as worker,
+        nullcontext() if own else Upkeep(store, worker.library, settings),
     ):
         yield Service(settings, store, worker, checker)

@@ -15,6 +15,7 @@ from inference.cache import ModelCache
 if TYPE_CHECKING:
     from app.settings import Settings
     from app.storage.folders import JobFolder
+    from app.storage.job import Listed, Origin
     from domain.evidence import Heard, Seen
     from domain.recording import Limits, Options, Recording
     from speech.listener import Listener
@@ -60,6 +61,20 @@ def read_captions(progress: Progress, captions: Path, language: str | None, limi
     from speech import captions as module
 
     return module.read_captions(captions, language, limits)
+
+
+def list_videos(progress: Progress, origin: Origin, most: int) -> list[Listed]:
+    from app.library import fetching
+
+    return fetching.list_videos(progress, origin, most)
+
+
+def download(
+    progress: Progress, origin: Origin, folder: JobFolder, language: str | None, allowed: tuple[Limits, int, int, int]
+) -> str:
+    from app.library import fetching
+
+    return fetching.download(progress, origin, folder, language, fetching.Allowance(*allowed))
 
 
 def write_wave(progress: Progress, media: Path, track: int | None, duration: float, target: Path) -> None:

@@ -49,6 +49,9 @@ class Tracker:
         if not self._patience(partial(self._records.holds, self._job)):
             raise Stopped
 
+    def tick(self) -> None:
+        self._advance(self._written[1] or self._job.stage, 0, None)
+
     def patiently(self, work: Callable[[], T]) -> T:
         return self._patience(work, lambda: self._advance(self._written[1] or self._job.stage, 0, _WAITING))
 

@@ -1,6 +1,7 @@
 """This process as an executor of jobs, on DBOS."""
 
 import logging
+import os
 import queue
 import threading
 import time
@@ -16,6 +17,7 @@ from agents.tagging import tagged
 from agents.words import rarity
 from app.jobs.attempts import Attempts
 from app.jobs.child import Child
+from app.jobs.fitness import Unfit
 from app.jobs.metrics import JobMetrics
 from app.jobs.supervisor import QUEUE, Supervisor
 from app.settings import Settings
@@ -32,6 +34,7 @@ _log = logging.getLogger(__name__)
 # then see to the jobs that are under way.
 _WORKFLOW_VERSION = "1"
 _LETTING_GO_S = 15.0
+_LEAVING_S = 40.0
 
 
 class Worker:
@@ -51,8 +54,8 @@ class Worker:
         self.supervisor = Supervisor(settings, store, len(children) if shared else 0, self if shared else None)
         self.metrics = JobMetrics(store, self.supervisor.routines)
         self._attempts = Attempts(settings, store, agents, self.metrics, self._closing)
-        self.load_embedder = self._attempts.load_embedder
-        self._warm_up = threading.Thread(target=_warm_up, args=(self.load_embedder,), daemon=True)
+        self.library, self.fitness = self._attempts.library, self._attempts.fitness
+        self._warm_up = threading.Thread(target=_warm_up, args=(self._attempts.load_embedder,), daemon=True)
 
     def __enter__(self) -> "Worker":
         DBOS(
@@ -71,12 +74,11 @@ class Worker:
 
         @DBOS.workflow(name="analyse", max_recovery_attempts=None)  # DBOS would count orderly stops too.
         def analyse(job_id: str, attempt: int) -> None:
-            with self._store.using(job_id):
-                child = self._take_slot()
-                try:
-                    self._attempts.run(job_id, attempt, child, _durably)
-                finally:
-                    self._idle.put(child)
+            try:
+                self._attempt(job_id, attempt)
+            except Unfit:
+                self.fitness.rest()
+                raise
 
         self._workflow = analyse
         DBOS.listen_queues([QUEUE] if self.shared and self._children else [])
@@ -91,6 +93,10 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         """Jobs under way stay pending, and the next worker adopts them at once."""
         self._closing.set()
+        # DBOS waits for a lost database without end, in threads that keep the process from exiting.
+        last_resort = threading.Timer(_LEAVING_S, os._exit, [0 if self.shared else 1])
+        last_resort.daemon = True
+        last_resort.start()
         for child in self._children:
             child.close()
         deadline = time.monotonic() + _LETTING_GO_S
@@ -119,6 +125,15 @@ class Worker:
     def end(self, job: JobRecord, status: Status, error: Notice | None = None) -> bool:
         """Whoever is at work on it."""
         return self._attempts.finish(job.model_copy(update={"executor": None}), status, error=error)
+
+    def _attempt(self, job_id: str, attempt: int) -> None:
+        with self._store.using(job_id):
+            child = self._take_slot()
+            try:
+                in_a_team = self.shared and self._store.database.address is not None
+                self._attempts.run(job_id, attempt, child, _durably, may_hand_back=in_a_team)
+            finally:
+                self._idle.put(child)
 
     def _take_slot(self) -> Child:
         while not self._closing.is_set():

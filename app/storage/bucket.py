@@ -2,7 +2,6 @@
 
 import logging
 import os
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,7 +20,6 @@ from app.storage.folders import SOUND, JobFolder
 _log = logging.getLogger(__name__)
 _PART_BYTES, _PARTS_AT_ONCE = 8 << 20, 3  # S3 takes 10,000 parts, so a file may have 83 GB.
 _DRAFTS = "drafts"
-_CONFIRM_EVERY_S = 1.0
 
 
 @contextmanager
@@ -46,6 +44,9 @@ class BucketFiles:
         self._address = address
         with _reaching():
             self._store = S3Store.from_url(address, client_options=client, retry_config=retries)
+            # The wait for an answer includes the time to send, which for a large file's parts may be long.
+            slow: Any = client | {"read_timeout": "10m"}
+            self._for_files = S3Store.from_url(address, client_options=slow, retry_config=retries)
 
     def __str__(self) -> str:
         return self._address
@@ -93,8 +94,13 @@ class BucketFiles:
         return path
 
     def put(self, job_id: str, name: str, content: Path | bytes) -> None:
-        with _reaching():
-            self._store.put(_key(job_id, name), content, chunk_size=_PART_BYTES, max_concurrency=_PARTS_AT_ONCE)
+        size = content.stat().st_size if isinstance(content, Path) else len(content)
+        store = self._for_files if size > CHUNK_BYTES else self._store
+        try:
+            with _reaching():
+                store.put(_key(job_id, name), content, chunk_size=_PART_BYTES, max_concurrency=_PARTS_AT_ONCE)
+        except FileNotFoundError as error:
+            raise StoreOutage("storage_unavailable", "The file store has no bucket of the name that is set.") from error
 
     def rename(self, job_id: str, old: str, new: str) -> None:
         with _reaching():
@@ -125,19 +131,23 @@ class _Copy(Workspace):
 
     def __init__(self, folder: JobFolder, claim: Claim, bucket: BucketFiles) -> None:
         super().__init__(folder, claim)
-        self._bucket, self._job_id, self._confirmed_at = bucket, folder.path.name, time.monotonic()
+        self._bucket, self._job_id = bucket, folder.path.name
         self._stored: dict[Path, int] = {}
         folder.path.mkdir()
         claim.patiently(partial(bucket.remove, self._job_id, _DRAFTS))
         for name in claim.patiently(partial(bucket.names, self._job_id, "")):
             if name != SOUND and not name.startswith(_DRAFTS):
                 with suppress(FileNotFoundError):  # The job is being deleted.
-                    self._note(claim.patiently(partial(bucket.on_disk, self._job_id, name, folder.path, self._go_on)))
+                    self._note(claim.patiently(partial(bucket.on_disk, self._job_id, name, folder.path, claim.tick)))
 
     def share(self, folder: Path) -> None:
         for file in sorted(folder.glob("[!.]*")):
-            self._go_on()
+            self._claim.tick()
             self._claim.patiently(partial(self._send, file))
+
+    def take(self, file: Path) -> None:
+        super().take(file)
+        self._claim.patiently(partial(self._send, self.folder.path / file.name))
 
     def offer(self, file: Path) -> None:
         with suppress(StoreOutage):
@@ -171,8 +181,3 @@ class _Copy(Workspace):
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.folder.path).as_posix()
-
-    def _go_on(self) -> None:
-        if time.monotonic() - self._confirmed_at > _CONFIRM_EVERY_S:
-            self._claim.confirm()
-            self._confirmed_at = time.monotonic()

@@ -33,8 +33,7 @@ def _on_server(database: Database) -> Iterator[Any]:
 
     # The saver uses one connection at a time. The pool is there to replace it after the server's restart.
     pool: Any = ConnectionPool(
-        database.workflows_url,
-        kwargs={"autocommit": True},
+        kwargs=database.libpq_options | {"autocommit": True},
         min_size=0,
         max_size=1,
         open=False,

@@ -35,6 +35,12 @@ class Database:
     def workflows_url(self) -> str:
         return self.address.render_as_string(False) if self.address else f"sqlite:///{self.root / 'workflows.db'}"
 
+    @property
+    def libpq_options(self) -> dict[str, Any]:
+        """SQLAlchemy does not write an address as libpq reads one."""
+        options = self.engine.dialect.create_connect_args(self.engine.url)[1]
+        return {name: value for name, value in options.items() if name != "context"}
+
     @contextmanager
     def migrating(self) -> Iterator[None]:
         """Held by one process at a time."""

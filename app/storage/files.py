@@ -19,6 +19,9 @@ class Claim(Protocol):
     def confirm(self) -> None:
         """Raises Stopped if another has taken the job over, or it is no longer wanted."""
 
+    def tick(self) -> None:
+        """Like `confirm`, but cheap enough to call all the time, and also raises if the worker is stopping."""
+
     def patiently(self, work: Callable[[], T]) -> T:
         """Again after an outage."""
 
@@ -47,6 +50,13 @@ class Workspace:
 
     def share(self, folder: Path) -> None:
         """Keep what others have written there, such as pictures. Call it before saving the output that names them."""
+
+    def take(self, file: Path) -> None:
+        """Move it here from a temporary folder."""
+        sync(file)
+        self._claim.confirm()
+        file.replace(self.folder.path / file.name)
+        sync(self.folder.path)
 
     def offer(self, file: Path) -> None:
         """Like `share` for one file, but without waiting out an outage."""

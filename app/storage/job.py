@@ -1,7 +1,8 @@
 """A job and its log, as they are stored and as the API shows them."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -31,6 +32,21 @@ class Job(Model):
     finished_at: datetime | None
 
 
+class Origin(Model):
+    url: str
+    item: int | None = None
+    """Which of several videos at that address, from 1."""
+    hosts: Sequence[str] | None = None
+    """If given, no others may be reached."""
+
+
+class Listed(NamedTuple):
+    origin: Origin
+    title: str
+    identity: str
+    """The same for one video, by whichever address it is reached."""
+
+
 class NewJob(Model):
     name: str
     options: Options
@@ -40,11 +56,13 @@ class NewJob(Model):
     digest: str | None = None
     """The media file's SHA-256."""
     request_key: str | None = None
-    """Stands for the owner and their Idempotency-Key."""
+    """Stands for the owner and their Idempotency-Key, or the video that they imported."""
     request_digest: str | None = None
     """Stands for all that was sent with that key."""
     trace: str | None = None
     """The `traceparent` of the span that made the job."""
+    origin: Origin | None = None
+    """Where a worker is to download it from."""
 
 
 class JobRecord(Job, NewJob):

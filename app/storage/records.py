@@ -106,6 +106,9 @@ class Records:
     def describe(self, job: JobRecord, duration: float, thumbnail: str | None) -> None:
         self._change(job, duration=duration, thumbnail=thumbnail)
 
+    def downloaded(self, job: JobRecord, media_type: str | None, digest: str | None) -> None:
+        self._change(job, media_type=media_type, digest=digest)
+
     def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
         """False if this attempt had already ended. One that is cut short keeps the stage that it reached."""
         done = {"stage": "done", "progress": 1} if status in ("succeeded", "partial") else {}

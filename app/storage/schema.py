@@ -55,6 +55,7 @@ jobs = sa.Table(
     sa.Column("request_key", Text, index=True, unique=True),
     sa.Column("request_digest", Text),
     sa.Column("trace", Text),
+    sa.Column("origin", sa.JSON(none_as_null=True)),
     sa.Index("ix_jobs_owner", "owner", "number"),
     sqlite_autoincrement=True,
 )
@@ -85,4 +86,53 @@ transits = sa.Table(
     sa.Column("job_id", Text, primary_key=True),
     sa.Column("executor", Text),
     sa.Column("attempts", sa.Integer, nullable=False),
+)
+
+indexed = sa.Table(
+    "indexed",
+    metadata,
+    sa.Column("job_number", sa.Integer, sa.ForeignKey("jobs.number", ondelete="CASCADE"), primary_key=True),
+    sa.Column("stamp", Text, nullable=False),
+    sa.Column("format", sa.Integer, nullable=False),
+    sa.Column("language", Text),
+    sa.Column("model", Text),
+    sa.Column("passages", sa.Integer, nullable=False),
+    sa.Column("sketches", sa.LargeBinary, nullable=False),
+)
+
+# Each database also has `passage_terms`, its own full-text index of `terms`.
+passages = sa.Table(
+    "passages",
+    metadata,
+    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True, autoincrement=False),
+    sa.Column(
+        "job_number", sa.Integer, sa.ForeignKey("indexed.job_number", ondelete="CASCADE"), nullable=False, index=True
+    ),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+    sa.Column("terms", Text, nullable=False),
+    sa.Column("content", Text, nullable=False),
+)
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    sa.Column("job_id", Text, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("name", Text, primary_key=True, index=True),
+)
+
+threads = sa.Table(
+    "threads",
+    metadata,
+    sa.Column("id", Text, primary_key=True),
+    sa.Column("owner", Text),
+    sa.Column("kind", Text, nullable=False),
+    sa.Column("used_at", Instant, nullable=False),
+)
+
+# A row outlives its job, until the thread's checkpoints have gone too.
+thread_jobs = sa.Table(
+    "thread_jobs",
+    metadata,
+    sa.Column("thread_id", Text, sa.ForeignKey("threads.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("job_id", Text, primary_key=True, index=True),
 )

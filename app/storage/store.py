@@ -13,13 +13,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from filelock import FileLock, Timeout
 from sqlalchemy.exc import DBAPIError
 
+from app.storage.collections import Collections
 from app.storage.database import Database
 from app.storage.executors import Executors
 from app.storage.faults import describe, is_expected
 from app.storage.files import DiskFiles, Files
 from app.storage.folders import JobFolder, decoded
+from app.storage.index import Index
 from app.storage.job import JobRecord, NewJob, run_id
 from app.storage.records import Records
+from app.storage.threads import Threads
 from app.storage.transits import Transit, Transits
 from domain.errors import ShowtellError
 from domain.text import one_line
@@ -41,6 +44,7 @@ class Store:
         self.database = Database(root, database_url)
         engine = self.database.engine
         self.records, self.executors, self._transits = Records(engine), Executors(engine), Transits(engine)
+        self.index, self.collections, self.threads = Index(engine), Collections(engine), Threads(engine)
         self.files = _open_files(root, storage_url)
         self._in_use: Counter[str] = Counter()
         self._counting, self._opening, self._opened = threading.Lock(), threading.Lock(), ExitStack()
@@ -125,11 +129,16 @@ class Store:
             with _left_for_a_sweep():
                 self._erase(transit)
 
+    def end_thread(self, thread: str) -> None:
+        self.checkpoints.delete_thread(thread)
+        self.threads.delete(thread)
+
     def sweep(self) -> None:
         """Clear up after deletions, and after processes that died while files were coming or going."""
         for lock in self._incoming.glob("*.lock"):
             with suppress(Timeout), self._holding(lock.stem, timeout=0):
-                pass
+                if (self.root / "jobs" / lock.stem).exists() and self.records.find(lock.stem) is None:
+                    DiskFiles(self.root / "jobs").remove(lock.stem)  # Of a release that had no transits.
         if pending := self._transits.all():
             others = self.executors.alive().keys() - {self.executor}
             for transit in pending:
@@ -146,6 +155,8 @@ class Store:
         self.files.remove(transit.job_id)
         for attempt in range(1, transit.attempts + 1):
             self.checkpoints.delete_thread(run_id(transit.job_id, attempt))
+        for thread in self.threads.quoting(transit.job_id):
+            self.end_thread(thread)
 
     @contextmanager
     def _holding(self, name: str, timeout: float) -> Iterator[None]:

@@ -2,11 +2,11 @@ groups:
   - name: showtell
     rules:
       - alert: ShowtellDown
-        expr: up{job="showtell"} == 0 or absent(up{job="showtell"})
+        expr: up{job="showtell"} == 0 or absent(up{job="showtell", role="api"})
         for: 2m
         labels: {severity: critical}
         annotations:
-          summary: "Showtell does not answer at {{ $labels.instance }}."
+          summary: "Showtell's {{ $labels.role }} does not answer. {{ $labels.instance }}"
       - alert: ShowtellRoutineFailing
         expr: min by (routine) (routine_up) == 0
         for: 2m
@@ -14,7 +14,7 @@ groups:
         annotations:
           summary: "The {{ $labels.routine }} routine is failing. The log gives the cause."
       - alert: ShowtellNoWorker
-        expr: max(jobs_queue_depth) > 0 and max(worker_slots) == 0
+        expr: max(jobs_queue_depth + jobs_running) > 0 and max(worker_slots) == 0
         for: 2m
         labels: {severity: critical}
         annotations:

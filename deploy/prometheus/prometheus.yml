@@ -13,3 +13,5 @@ scrape_configs:
         type: A
         port: 8000
         refresh_interval: 15s
+    relabel_configs:
+      - {source_labels: [__meta_dns_name], target_label: role}

@@ -44,15 +44,21 @@ def admitted(store, new=NEW):
 
 class Hold:
     def __init__(self, confirm=lambda: None):
-        self.confirm = confirm
+        self.confirm = self.tick = confirm
 
     def patiently(self, work):
         return work()
 
 
+def is_shared(name, *_):
+    return "passage_terms" not in str(name)
+
+
 def test_the_migrations_make_the_schema(store):
     with store.database.engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        assert (
+            compare_metadata(MigrationContext.configure(connection, opts={"include_name": is_shared}), metadata) == []
+        )
 
 
 def test_a_newer_releases_database_is_refused(store, open_store):
@@ -120,7 +126,8 @@ def test_a_worker_that_has_lost_its_job_changes_nothing(store):
 
     with store.incoming() as first, store.incoming() as second:
         store.files.workspace(job, first.path, Hold()).save("heard", str, "words")
-        space = store.files.workspace(job, second.path, Hold(lost))
+        space = store.files.workspace(job, second.path, hold := Hold())
+        hold.confirm = lost
         for change in (lambda: space.save("heard", str, "others"), lambda: space.forget("heard")):
             with pytest.raises(Stopped):
                 change()

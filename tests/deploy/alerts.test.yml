@@ -3,9 +3,10 @@ tests:
   - name: a team in order
     interval: 1m
     input_series:
-      - {series: 'up{job="showtell"}', values: 1+0x30}
+      - {series: 'up{job="showtell", role="api"}', values: 1+0x30}
       - {series: 'routine_up{routine="store"}', values: 1+0x30}
       - {series: jobs_queue_depth, values: 5+0x30}
+      - {series: jobs_running, values: 1+0x30}
       - {series: worker_slots, values: 2+0x30}
       - {series: jobs_longest_wait_seconds, values: 600+0x30}
       - {series: 'jobs_finished_total{status="succeeded"}', values: 0+9x30}
@@ -16,9 +17,10 @@ tests:
   - name: everything wrong
     interval: 1m
     input_series:
-      - {series: 'up{job="showtell"}', values: 0+0x30}
+      - {series: 'up{job="showtell", role="worker"}', values: 1+0x30}
       - {series: 'routine_up{routine="store"}', values: 0+0x30}
       - {series: jobs_queue_depth, values: 5+0x30}
+      - {series: jobs_running, values: 1+0x30}
       - {series: worker_slots, values: 0+0x30}
       - {series: jobs_longest_wait_seconds, values: 4000+0x30}
       - {series: 'jobs_finished_total{status="succeeded"}', values: 0+1x30}

@@ -5,7 +5,7 @@ import random
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import httpx
 
@@ -48,7 +48,18 @@ class Run:
             self._until(lambda: len(self._ends) >= jobs, sent)
         self._until(lambda: all(self._is_ready(server) for server in self._all))
 
-    def audit(self, stored_ids):
+    @contextmanager
+    def held_job(self):
+        """Makes sure that the one kill of a short run meets a job."""
+        if LONG:
+            yield
+            return
+        before = len(self.api.calls())
+        with self.api.switch("hold", "correlator"):
+            self._until(lambda: self.api.calls()[before:].count("correlator") >= max(len(self._all) - 1, 1))
+            yield
+
+    def audit(self, stored_ids, may_fail):
         """Fails unless each upload is one job that ended once, with a whole report of its own or a clear error."""
         jobs = self._listed()
         assert sorted(f"/v1/jobs/{job['id']}" for job in jobs) == sorted(self._routes.values())
@@ -74,7 +85,9 @@ class Run:
         outcomes = Counter(job["error"]["code"] if job["error"] else job["status"] for job in jobs)
         adopted = sum(line["deaths"] > 0 for server in self._all for line in server.logged("Job claimed"))
         print(f"\nSeed {SEED}: {dict(outcomes)}; {adopted} taken over; {dict(self.faults)}; {dict(self.refusals)}")
+        assert adopted
         assert outcomes["succeeded"] > len(jobs) / 2
+        assert sum(job["status"] == "failed" for job in jobs) <= may_fail * len(jobs)
 
     def _upload(self, number, kind):
         """Again and again under one key, until it is taken."""

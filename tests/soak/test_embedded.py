@@ -38,7 +38,8 @@ def test_no_job_is_lost_stuck_or_doubled(tmp_path, small_disk, talk):
         run = Run(server, [], tmp_path, talk)
 
         def kill_the_server():
-            server.process.kill()
+            with run.held_job():
+                server.process.kill()
 
         def fill_the_disk():
             with (data / "ballast").open("wb", buffering=0) as ballast:
@@ -51,4 +52,4 @@ def test_no_job_is_lost_stuck_or_doubled(tmp_path, small_disk, talk):
             (data / "ballast").unlink()
 
         run.strike(200 if LONG else 30, [kill_the_server, fill_the_disk], rounds=8 if LONG else 1)
-        run.audit(lambda: {path.name for path in data.glob("*/*")})
+        run.audit(lambda: {path.name for path in data.glob("*/*")}, may_fail=0.3)

@@ -1,0 +1,1 @@
+"""Work across recordings: finding passages, answering from them, and comparing their figures."""

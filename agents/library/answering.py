@@ -1,0 +1,116 @@
+"""An answer with no language model: the lines that fit a question best, or none if nothing does."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from agents.library.ranking import Findings, Found
+from agents.library.terms import sought
+from agents.quantities import find_quantities
+from agents.wording import tidy
+from domain.library import Citation, Line, Statement
+from domain.protocols import Embedder
+from domain.text import word_count
+
+Embedders = Callable[[str | None], Embedder]
+
+_ELLIPSIS = re.compile(r"(?i)\W*(?:(?:and |but |so )?(?:what|how) about|and (?!how|wh|is|are|do|did|can|should))")
+_MEASURE = re.compile(r"(?i)\bhow (?:long|many|much|hot|warm|cold|far|often|old|big|large|high|fast|heavy)\b")
+_NUMERIC = re.compile(rf"{_MEASURE.pattern}|\b(?:temperature|time|size|price|cost|percent\w*|weight|amount)\b")
+_UNIT_OF = {"long": ("second", "meter"), "hot": ("degree",), "temperature": ("degree",), "time": ("second",)}
+_ENOUGH = 0.6  # Of the question's weight must be in a passage,
+_ABOUT = 0.25  # and a line of it must be this like the question.
+_SYNONYM = 0.55  # The likeness of two words.
+_NEAR_THE_BEST = 0.8
+_FOR_PASSAGE, _FOR_FIGURE, _FOR_NAME = 0.4, 0.2, 0.5
+_FEWEST_WORDS = 7
+
+
+class Asked(NamedTuple):
+    query: str
+    context: str = ""
+    """Earlier questions, which may say what `it` is."""
+
+
+def following(earlier: Asked | None, question: str) -> Asked:
+    """`What about the second one?` and `Why?` ask the last question again, with a change."""
+    if earlier is None:
+        return Asked(question)
+    if _ELLIPSIS.match(question) or not sought(question, or_all=False):
+        return Asked(f"{question} {earlier.query}"[:500], earlier.context)
+    return Asked(question, f"{earlier.query} {earlier.context}"[:300])
+
+
+def quotes(question: str, findings: Findings, embedders: Embedders, most: int = 5) -> list[Statement]:
+    """Each recording's best line comes before any one's second best."""
+    scored = [
+        pair for found in findings.found for pair in _scored(question, found, findings, embedders(found.language))
+    ]
+    scored.sort(key=lambda pair: -pair[0])
+    good = [citation for score, citation in scored if score >= _NEAR_THE_BEST * scored[0][0]]
+    firsts = {citation.job_id: citation for citation in reversed(good)}
+    chosen: list[Citation] = []
+    for citation in sorted(good, key=lambda citation: firsts[citation.job_id] is not citation):
+        if len(chosen) < most and not any(_repeats(citation, other) for other in chosen):
+            chosen.append(citation)
+    videos = [*dict.fromkeys(citation.job_id for citation in chosen)]
+    chosen.sort(key=lambda citation: videos.index(citation.job_id))
+    return [Statement(text=citation.quote, citations=[citation]) for citation in chosen]
+
+
+def _repeats(one: Citation, other: Citation) -> bool:
+    """A screen line and the sentence that reads it out have one time."""
+    same = one.quote == other.quote or (one.source != other.source and one.time == other.time)
+    overlaps = one.source == "said" and not set(one.evidence).isdisjoint(other.evidence)
+    return one.job_id == other.job_id and (same or overlaps)
+
+
+def _scored(question: str, found: Found, findings: Findings, embedder: Embedder) -> Iterator[tuple[float, Citation]]:
+    lines, words = found.passage.lines, findings.words
+    vectors = embedder.embed([question, *(line.text for line in lines)])
+    likeness = vectors[1:] @ vectors[0]
+    if likeness.max() < _ABOUT or _covered(question, found, findings, embedder) < _ENOUGH:
+        return
+    shared = _FOR_PASSAGE * found.score + _FOR_NAME * words.share(found.video.name) * _is_told_apart(found, findings)
+    for place, line in enumerate(lines):
+        own = (words.share(f"{line.speaker or ''} {line.text}", found.language) + float(likeness[place])) / 2
+        own += _FOR_FIGURE * _has_wanted_figure(question, line.text, found.language)
+        citation = found.citation(_with_sequel(lines[place:]) if found.passage.source == "said" else [line])
+        if found.passage.source == "said":
+            citation = citation.model_copy(update={"quote": tidy(citation.quote, found.language)})
+        yield own * min(word_count(citation.quote) / 3, 1) + shared, citation
+
+
+def _is_told_apart(found: Found, findings: Findings) -> bool:
+    """A name counts only where there are others to choose from."""
+    return any(other.video != found.video for other in findings.found)
+
+
+def _covered(question: str, found: Found, findings: Findings, embedder: Embedder) -> float:
+    """The share of the question that the passage has, in the same words or in others. Rare words count most."""
+    asked = {term: word for term, word in sought(_MEASURE.sub("", question)).items() if term in findings.words.weights}
+    speakers = {line.speaker or "" for line in found.passage.lines}
+    own = sought(" ".join([found.passage.text, found.video.name, *speakers]), everyday=True)
+    missing = [term for term in asked if term not in own]
+    if missing and own:
+        likeness = embedder.embed([asked[term] for term in missing]) @ embedder.embed([*own.values()]).T
+        missing = [term for term, row in zip(missing, likeness, strict=True) if row.max() < _SYNONYM or term.isdigit()]
+    weights = findings.words.weights
+    return 1 - sum(weights[term] for term in missing) / (sum(weights[term] for term in asked) or 1)
+
+
+def _has_wanted_figure(question: str, text: str, language: str | None) -> bool:
+    if not (asked := _NUMERIC.search(question)):
+        return False
+    units = _UNIT_OF.get(asked[0].lower().removeprefix("how "))
+    return any(units is None or quantity.unit in units for quantity in find_quantities(text, language))
+
+
+def _with_sequel(lines: Sequence[Line]) -> Sequence[Line]:
+    """A question or a few words are quoted with what the same speaker goes on to say."""
+    count = 1
+    while count < min(len(lines), 3) and lines[count].speaker == lines[0].speaker:
+        if not lines[count - 1].text.endswith("?") and sum(word_count(n.text) for n in lines[:count]) >= _FEWEST_WORDS:
+            break
+        count += 1
+    return lines[:count]

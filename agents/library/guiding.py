@@ -1,0 +1,62 @@
+"""What a guide is about, and how a follow-up changes that."""
+
+import re
+
+from agents.library.terms import sought, terms_of
+from agents.wording import capitalised
+from domain.library import Citation, Row, Statement, picture_route
+from domain.report import Model, Report
+
+MOST_SECTIONS = 8
+IN_SHORT = "In short"
+
+
+class Brief(Model):
+    request: str
+    aspects: list[str]
+    """Each gets a section."""
+    dropped: list[str] = []
+    """Labels of rows, and titles of sections."""
+    left_out: list[str] = []
+    """Subjects."""
+    wishes: list[str] = []
+
+    @classmethod
+    def of(cls, request: str) -> "Brief":
+        """`pork loin: temperature, set-up, time` has three aspects."""
+        listed = request.partition(": ")[2] or request
+        aspects = [capitalised(part.strip(" .")) for part in re.split(r", (?:and )?|[;，、]", listed)]
+        return cls(request=request, aspects=[*dict.fromkeys(filter(None, aspects))][:MOST_SECTIONS])
+
+    @property
+    def subject(self) -> str:
+        return self.request.partition(": ")[0] if ": " in self.request else ""
+
+    def allows(self, text: str) -> bool:
+        own = set(terms_of(text))
+        return text not in self.dropped and not any(sought(subject).keys() <= own for subject in self.left_out)
+
+    def keeps_row(self, row: Row) -> bool:
+        return self.allows(row.label) and all(self.allows(figure.value) for cell in row.cells for figure in cell)
+
+    def keeps(self, statement: Statement) -> bool:
+        return self.allows(statement.text)
+
+
+def summary_of(report: Report) -> list[Statement]:
+    """Its own summary, cited where that begins."""
+    speech, frames = {s.id: s for s in report.transcript}, {f.id: f for f in report.frames}
+    cited = [speech.get(key) or frames[key] for key in report.summary_evidence]
+    if not cited or not report.summary:
+        return []
+    first = min(cited, key=lambda item: item.start)
+    citation = Citation(
+        job_id=report.job_id,
+        name=report.video.name,
+        time=first.start,
+        source="said" if first.id in speech else "shown",
+        evidence=report.summary_evidence,
+        quote=report.summary,
+        image=picture_route(report.job_id, first.id if first.id in frames else None),
+    )
+    return [Statement(text=report.summary, citations=[citation])]

@@ -1,0 +1,29 @@
+"""The first thing that is done for an imported job. It is no durable step: that the file is stored says it is done."""
+
+from contextlib import closing
+from functools import partial
+
+from app.jobs import tasks
+from app.jobs.child import Child
+from app.jobs.tracker import Tracker
+from app.settings import Settings
+from app.storage.files import Workspace
+from app.storage.job import JobRecord
+from app.storage.store import Store
+from domain.files import digest_of
+from domain.tracing import span
+
+
+def download(job: JobRecord, space: Workspace, tracker: Tracker, store: Store, settings: Settings) -> JobRecord:
+    assert job.origin
+    allowed = (settings.limits, settings.max_upload_bytes, settings.max_caption_bytes, settings.min_free_bytes)
+    with span("download"), tracker.logged("download") as entry, store.incoming() as folder, closing(Child()) as child:
+        media_type = child.call(
+            tasks.download, tracker.stage("probe"), job.origin, folder, job.options.language, allowed
+        )
+        found = {"media_type": media_type, "digest": digest_of(folder.media)}
+        tracker.patiently(partial(store.records.downloaded, job, **found))
+        entry.detail = "It has good captions." if folder.captions.exists() else "It has no good captions."
+        for file in (file for file in (folder.captions, folder.media) if file.exists()):
+            space.take(file)
+    return job.model_copy(update=found)

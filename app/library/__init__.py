@@ -1,0 +1,1 @@
+"""The library: search, questions, guides and imports, over what is stored."""

@@ -1,0 +1,154 @@
+"""How well and how fast the library searches: make bench-library [ONLY='finding abstaining scaling']."""
+
+import json
+import os
+import random
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from statistics import mean, median, quantiles
+
+import sqlalchemy as sa
+
+from agents.library.ranking import FOR_MEANING
+from app.library.service import Library
+from app.settings import Settings
+from app.storage.index import Entry, Scope
+from app.storage.schema import indexed, jobs, passages
+from app.storage.store import Store
+from benchmarks.running import WORK, Json, analyze, print_table
+from inference.cache import ModelCache
+from inference.embeddings import EmbedderLoader
+from tests.support.running import Server
+from tests.support.services import Postgres
+
+MEETINGS = WORK / "meetings-library"
+
+
+@contextmanager
+def meetings(data: Path) -> Iterator[tuple[Store, Library, dict[str, list[Json]]]]:
+    """With the questions by job id, in the order of the meetings' names."""
+    files = sorted(data.glob("data/meetings/*.vtt"))
+    if not MEETINGS.exists():
+        analyze(*files, data=MEETINGS)
+    settings = Settings(data_dir=MEETINGS)
+    with closing(Store.of(settings)) as store:
+        library = Library(settings, store, EmbedderLoader(ModelCache(settings.model_dir)))
+        for volume in library.indexer.due(store.index.volumes(Scope())):
+            library.indexer.catch_up(volume)
+        ids = {volume.name: volume.job_id for volume in store.index.volumes(Scope())}
+        yield (
+            store,
+            library,
+            {ids[f.name]: json.loads(f.with_suffix(".truth.json").read_text())["queries"] for f in files},
+        )
+
+
+def is_found(library: Library, job: str, question: Json, scope: Scope) -> bool:
+    hits = library.search(question["query"], scope, 5).items
+    assert all(hit.length <= 60 for hit in hits)
+    return any(h.job_id == job and h.start < end and start < h.end for h in hits for start, end in question["spans"])
+
+
+def finding(data: Path) -> None:
+    rows = {}
+    with meetings(data) as (_, library, questions):
+        halves = {"tuning half": [*questions][::2], "reported half": [*questions][1::2], "all": [*questions]}
+        for method, share in {"Keywords": 0.0, "Embeddings": 1.0, "Both": FOR_MEANING}.items():
+            library.searcher.for_meaning, row = share, {}
+            for where in ("in its meeting", "in all 24"):
+                scopes = {job: Scope(jobs=(job,) if where == "in its meeting" else ()) for job in questions}
+                found = {job: [is_found(library, job, q, scopes[job]) for q in own] for job, own in questions.items()}
+                row |= {
+                    f"{where}, {h}": f"{mean(x for job in own for x in found[job]):.3f}" for h, own in halves.items()
+                }
+            rows[method] = row
+        print_table(f"Top 5, of {sum(map(len, questions.values()))} questions", rows)
+
+
+def abstaining(data: Path) -> None:
+    """A question is put to its own meeting, and to one on another subject: product design, or parliament."""
+    with meetings(data) as (store, library, questions):
+        is_design = {volume.job_id: volume.name[:2].isupper() for volume in store.index.volumes(Scope())}
+        rows, chance = {}, random.Random(1)
+        for half, own in {"tuning half": [*questions][::2], "reported half": [*questions][1::2]}.items():
+            answered, right, strayed = [], [], []
+            for job, question in ((job, question) for job in own for question in questions[job]):
+                reply = library.ask(question["query"], Scope(jobs=(job,)))
+                times = [citation.time for statement in reply.statements for citation in statement.citations]
+                answered.append(reply.answered)
+                right.append(any(start <= time < end for time in times for start, end in question["spans"]))
+                other = chance.choice([other for other in questions if is_design[other] != is_design[job]])
+                strayed.append(library.ask(question["query"], Scope(jobs=(other,))).answered)
+            rows[half] = {"answered": mean(answered), "cites a right span": mean(right), "elsewhere": mean(strayed)}
+        print_table("Asking, with no model", rows)
+
+
+def fill(source: Store, target: Store, questions: dict[str, list[Json]], hours: float) -> None:
+    """With copies of the meetings' index entries, which makes every word as common as it is among them."""
+    with source.database.engine.connect() as reading:
+        originals = []
+        for job in reading.execute(jobs.select().where(jobs.c.id.in_(questions))).mappings().all():
+            about = reading.execute(indexed.select().where(indexed.c.job_number == job["number"])).mappings().one()
+            own = sa.select(*(passages.c[name] for name in Entry._fields)).where(passages.c.job_number == job["number"])
+            originals.append((job, about, [Entry(*row) for row in reading.execute(own.order_by(passages.c.id))]))
+    with target.database.engine.connect() as connection:
+        seconds = connection.scalar(sa.select(sa.func.sum(jobs.c.duration))) or 0
+    order = random.Random(1)
+    while seconds < hours * 3600:
+        for job, about, entries in order.sample(originals, len(originals)):
+            if seconds < hours * 3600:
+                copy = {name: value for name, value in job.items() if name != "number"} | {"id": uuid.uuid4().hex}
+                with target.database.engine.begin() as connection:
+                    number = connection.execute(jobs.insert().values(copy).returning(jobs.c.number)).scalar_one()
+                target.index.replace(
+                    number, entries, **{n: about[n] for n in ("format", "language", "model", "sketches")}
+                )
+                seconds += job["duration"]
+
+
+def timed(server: Server, queries: list[str]) -> list[float]:
+    def milliseconds(query: str) -> float:
+        started = time.perf_counter()
+        server.http.get("/v1/search", params={"q": query}).raise_for_status()
+        return 1000 * (time.perf_counter() - started)
+
+    milliseconds("warming up")
+    return [*map(milliseconds, queries)]
+
+
+def scaling(data: Path) -> None:
+    rows = {}
+    with meetings(data) as (source, _, questions):
+        queries = [*dict.fromkeys(question["query"] for own in questions.values() for question in own)]
+        for name in ("SQLite", "PostgreSQL"):
+            with ExitStack() as stack:
+                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+                address = stack.enter_context(Postgres()).new_database() if name == "PostgreSQL" else None
+                target, times = stack.enter_context(closing(Store(folder / "data", address))), []
+                for hours in (10, 1000):
+                    fill(source, target, questions, hours)
+                    if address:  # As the server would soon do by itself.
+                        with target.database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as own:
+                            own.exec_driver_sql("VACUUM ANALYZE")
+                    os.sync()
+                    with Server(folder, worker_slots=0, api_keys="me:key", database_url=address or "") as server:
+                        server.http.headers["Authorization"] = "Bearer key"
+                        with target.database.engine.begin() as connection:
+                            connection.execute(jobs.update().values(owner="me"))
+                        times.append(timed(server, queries))
+                small, large = map(median, times)
+                rows[name] = {"10 h, ms": small, "1,000 h, ms": large, "ratio": large / small}
+                rows[name]["ratio of p95"] = quantiles(times[1], n=20)[-1] / quantiles(times[0], n=20)[-1]
+                rows[name]["MB"] = "" if address else (folder / "data/records.db").stat().st_size // 10**6
+    print_table("Median search", rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (finding, abstaining, scaling)}
+    for name in sys.argv[2:] or parts:
+        parts[name](Path(sys.argv[1]).resolve())

@@ -1,0 +1,117 @@
+"""What the library answers with."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from domain.report import Model, Notice, Seconds, Timed, Usage
+
+Source = Literal["said", "shown"]
+
+
+class Line(Timed):
+    """A sentence, or a line on the screen."""
+
+    id: str
+    """Of its segment or its frame."""
+    text: str
+    speaker: str | None = None
+    frame: str | None = None
+    """What was on screen meanwhile."""
+    disputed_by: str | None = None
+    """The other side's words, if the screen and the speaker differ here."""
+
+
+class Passage(Timed):
+    source: Source
+    lines: list[Line]
+
+    @property
+    def text(self) -> str:
+        return ("\n" if self.source == "shown" else " ").join(line.text for line in self.lines)
+
+
+class Place(Model):
+    job_id: str
+    name: str
+    time: Seconds = Field(description="Where to start playing.")
+    source: Source
+    evidence: list[str] = Field(description="Ids of segments and frames in the job's report.")
+
+    @property
+    def link(self) -> str:
+        return f"/#/jobs/{self.job_id}?t={self.time:.10g}&cite={','.join(self.evidence)}"
+
+
+class Hit(Place, Timed):
+    text: str = Field(description="The whole passage, from `start` to `end`: at most a minute.")
+    snippet: str = Field(description="The part of it that fits best, which begins at `time`.")
+    frame: str | None = Field(description="The id of the frame that was on screen.")
+    image: str | None = Field(description="The route of its picture.")
+    score: float = Field(description="Higher is better. It compares only the hits of one search.")
+
+
+class Hits(Model):
+    items: list[Hit]
+    next_cursor: None = None
+    warnings: list[Notice]
+
+
+class Citation(Place):
+    quote: str
+    speaker: str | None = None
+    disputed_by: str | None = Field(None, description="The screen's or the speaker's words, where the two differ.")
+    image: str | None = None
+
+
+class Statement(Model):
+    text: str
+    citations: list[Citation] = Field(min_length=1)
+    written: bool = Field(False, description="Whether a model worded it. Otherwise it is its citation's quote.")
+
+
+class Reply(Model):
+    thread: str = Field(description="Send it with a follow-up.")
+    question: str
+    answered: bool
+    answer: str = Field(description="The statements as plain text, each with its recording and time.")
+    statements: list[Statement]
+    warnings: list[Notice]
+    usage: Usage
+
+
+class Figure(Citation):
+    value: str = Field(description="With its unit, as the recording gives it.")
+
+
+class Row(Model):
+    label: str
+    verdict: Literal["agree", "differ", "single"] = Field(description="`single` if only one figure is given.")
+    cells: list[list[Figure]] = Field(
+        description="One for each video. Two figures mean that screen and speaker differ."
+    )
+
+
+class Section(Model):
+    title: str
+    statements: list[Statement]
+
+
+class Column(Model):
+    job_id: str
+    name: str
+
+
+class Guide(Model):
+    thread: str = Field(description="Send it with a follow-up.")
+    title: str
+    videos: list[Column]
+    rows: list[Row]
+    sections: list[Section]
+    markdown: str = ""
+    warnings: list[Notice]
+    usage: Usage
+
+
+def picture_route(job_id: str, frame: str | None) -> str | None:
+    return frame and f"/v1/jobs/{job_id}/frames/{frame}"

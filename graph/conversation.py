@@ -1,0 +1,51 @@
+"""The graph of a question and its follow-ups: understand, then answer. It makes at most two requests of a model."""
+
+from functools import partial
+from typing import Any, TypedDict
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+
+from agents.library import writing
+from agents.library.answering import Asked, following, quotes
+from graph.librarian import Librarian
+from graph.state import Json
+
+_REMEMBERED = 3  # Questions.
+_PASSAGES = 10
+
+
+class Conversation(TypedDict, total=False):
+    collection: str | None
+    jobs: list[str]
+    question: str
+    earlier: list[list[str]]
+    """Each an Asked, the latest last."""
+    statements: list[Json]
+
+
+def _understand(state: Conversation, runtime: Runtime[Librarian]) -> Conversation:
+    question, earlier = state["question"], [Asked(*asked) for asked in state.get("earlier", [])]
+    asked = following(earlier[-1] if earlier else None, question)
+    if earlier:
+        reworded = runtime.context.consult(partial(writing.standalone, [a.query for a in earlier], question), None)
+        asked = Asked(reworded) if reworded and reworded != question else asked
+    return {"earlier": [list(one) for one in [*earlier, asked][-_REMEMBERED:]]}
+
+
+def _answer(state: Conversation, runtime: Runtime[Librarian]) -> Conversation:
+    librarian, asked = runtime.context, Asked(*state["earlier"][-1])
+    findings, written = librarian.find((), *asked, _PASSAGES), None
+    if findings.found:
+        request = [(asked.query, writing.citable(findings.found))]
+        (written,) = librarian.consult(partial(writing.answers, request), findings.found[0].language) or [None]
+    statements = quotes(asked.query, findings, librarian.embedders) if written is None else written
+    librarian.quoting(citation.job_id for statement in statements for citation in statement.citations)
+    return {"statements": [statement.model_dump(mode="json") for statement in statements]}
+
+
+def conversation_graph(checkpoints: BaseCheckpointSaver[Any]) -> CompiledStateGraph[Conversation, Librarian, Any, Any]:
+    builder = StateGraph(Conversation, Librarian).add_sequence([("understand", _understand), ("answer", _answer)])
+    return builder.add_edge(START, "understand").compile(checkpoints)

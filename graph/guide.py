@@ -1,0 +1,116 @@
+"""The graph of a guide: revise, tabulate, quote, write. A model is asked once to revise, and once a section."""
+
+from functools import partial
+from typing import Any, TypedDict
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+
+from agents.library import writing
+from agents.library.answering import quotes
+from agents.library.comparing import compared
+from agents.library.figures import facts_of
+from agents.library.guiding import IN_SHORT, MOST_SECTIONS, Brief, summary_of
+from agents.wording import capitalised
+from domain.library import Citation, Section
+from domain.report import Notice
+from graph.librarian import Librarian
+from graph.state import Json
+
+_PASSAGES, _QUOTES = 3, 2  # For each video and aspect.
+_REMEMBERED = 4  # Wishes.
+
+
+class Draft(TypedDict, total=False):
+    jobs: list[str]
+    brief: Json
+    wish: str
+    """A follow-up; empty for the first draft."""
+    language: str | None
+    rows: list[Json]
+    sections: list[Json]
+    sources: dict[str, list[Json]]
+    """By section, what a model may cite."""
+
+
+def _revise(state: Draft, runtime: Runtime[Librarian]) -> Draft:
+    if not (wish := state["wish"]):
+        return {}
+    brief = Brief.model_validate(state["brief"])
+    parts = {f"r{n}": row["label"] for n, row in enumerate(state["rows"], 1)}
+    parts |= {f"n{n}": section["title"] for n, section in enumerate(state["sections"], 1)}
+    revision = runtime.context.consult(partial(writing.revision, wish, parts), None)
+    if revision is None:
+        runtime.context.warnings.append(Notice(code="not_revised", message="The follow-up could not be applied."))
+        return {}
+    added = [capitalised(subject) for subject in revision.add]
+    restored = {text.casefold() for text in added}
+    changes = {
+        "aspects": [*dict.fromkeys([*brief.aspects, *added])][-MOST_SECTIONS:],
+        "dropped": [
+            text for text in (*brief.dropped, *map(parts.get, revision.drop)) if str(text).casefold() not in restored
+        ],
+        "left_out": [text for text in (*brief.left_out, *revision.leave_out) if text.casefold() not in restored],
+        "wishes": [*brief.wishes, wish][-_REMEMBERED:],
+    }
+    return {"brief": brief.model_dump() | changes}
+
+
+def _tabulate(state: Draft, runtime: Runtime[Librarian]) -> Draft:
+    librarian, brief = runtime.context, Brief.model_validate(state["brief"])
+    reports = [librarian.report(job) for job in state["jobs"]]
+    language = min((report.video.language or "en" for report in reports), key=lambda language: language == "en")
+    rows, more = compared([facts_of(report) for report in reports], brief.request, librarian.embedders(language))
+    if more:
+        message = f"{more} more quantities are left out of the table. A narrower request decides which."
+        librarian.warnings.append(Notice(code="rows_left_out", message=message))
+    for report in (report for report in reports if report.status == "partial"):
+        message = f"The report of {report.video.name} is partial: it lacks {', '.join(report.missing)}."
+        librarian.warnings.append(Notice(code="partial_report", message=message))
+    summaries = Section(title=IN_SHORT, statements=[told for report in reports for told in summary_of(report)])
+    return {
+        "language": language,
+        "rows": [row.model_dump(mode="json") for row in rows if brief.keeps_row(row)],
+        "sections": [summaries.model_dump(mode="json")],
+    }
+
+
+def _quote(state: Draft, runtime: Runtime[Librarian]) -> Draft:
+    librarian, brief = runtime.context, Brief.model_validate(state["brief"])
+    sections, sources = [Section.model_validate(section) for section in state["sections"]], {}
+    for aspect in filter(brief.allows, brief.aspects):
+        each = [librarian.find([job], aspect, brief.subject, _PASSAGES) for job in state["jobs"]]
+        told = [[*filter(brief.keeps, quotes(aspect, own, librarian.embedders))][:_QUOTES] for own in each]
+        sections.append(Section(title=aspect, statements=[statement for own in told for statement in own]))
+        in_turn = [own.found[rank] for rank in range(_PASSAGES) for own in each if rank < len(own.found)]
+        lines = [citation for own in told for statement in own for citation in statement.citations]
+        lines += [citation for citation in writing.citable(in_turn) if brief.allows(citation.quote)]
+        sources[aspect] = [line.model_dump(mode="json") for line in lines] if librarian.consultant else []
+    kept = (Section(title=s.title, statements=[*filter(brief.keeps, s.statements)]) for s in sections)
+    return {"sections": [s.model_dump(mode="json") for s in kept if brief.allows(s.title)], "sources": sources}
+
+
+def _write(state: Draft, runtime: Runtime[Librarian]) -> Draft:
+    """Where the model finds nothing to say, the quotes stand."""
+    brief, titles = Brief.model_validate(state["brief"]), [title for title, own in state["sources"].items() if own]
+    requests = [
+        (
+            ". ".join(filter(None, [brief.subject, title, *brief.wishes])),
+            [*map(Citation.model_validate, state["sources"][title])],
+        )
+        for title in titles
+    ]
+    written = runtime.context.consult(partial(writing.answers, requests), state["language"]) if titles else None
+    texts = {title: [*filter(brief.keeps, own or [])] for title, own in zip(titles, written or [], strict=False)}
+    sections = [
+        Section(title=old["title"], statements=new).model_dump(mode="json") if (new := texts.get(old["title"])) else old
+        for old in state["sections"]
+    ]
+    return {"sections": sections, "sources": {}}
+
+
+def guide_graph(checkpoints: BaseCheckpointSaver[Any]) -> CompiledStateGraph[Draft, Librarian, Any, Any]:
+    steps = [("revise", _revise), ("tabulate", _tabulate), ("quote", _quote), ("write", _write)]
+    return StateGraph(Draft, Librarian).add_sequence(steps).add_edge(START, "revise").compile(checkpoints)
