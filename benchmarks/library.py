@@ -77,7 +77,7 @@ def abstaining(data: Path) -> None:
         rows, chance = {}, random.Random(1)
         for half, own in {"tuning half": [*questions][::2], "reported half": [*questions][1::2]}.items():
             answered, right, strayed = [], [], []
-            for job, question in ((job, question) for job in own for question in questions[job]):
+            for job, question in [(key, asked) for key in own for asked in questions[key]]:
                 reply = library.ask(question["query"], Scope(jobs=(job,)))
                 times = [citation.time for statement in reply.statements for citation in statement.citations]
                 answered.append(reply.answered)

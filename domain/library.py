@@ -67,7 +67,7 @@ class Citation(Place):
 class Statement(Model):
     text: str
     citations: list[Citation] = Field(min_length=1)
-    written: bool = Field(False, description="Whether a model worded it. Otherwise it is its citation's quote.")
+    written: bool = Field(False, description="Whether a model worded it for this request.")
 
 
 class Reply(Model):
@@ -109,6 +109,7 @@ class Guide(Model):
     rows: list[Row]
     sections: list[Section]
     markdown: str = ""
+    revisable: bool = Field(description="Whether there is a language model to take a follow-up.")
     warnings: list[Notice]
     usage: Usage
 

@@ -9,12 +9,14 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
 from agents.library import writing
-from agents.library.answering import Asked, following, quotes
+from agents.library.answering import Asked, following, quotes, wants_overview
+from agents.library.guiding import summary_of
+from domain.library import Statement
 from graph.librarian import Librarian
 from graph.state import Json
 
 _REMEMBERED = 3  # Questions.
-_PASSAGES = 10
+_PASSAGES, _SUMMARIES = 10, 12
 
 
 class Conversation(TypedDict, total=False):
@@ -37,13 +39,20 @@ def _understand(state: Conversation, runtime: Runtime[Librarian]) -> Conversatio
 
 def _answer(state: Conversation, runtime: Runtime[Librarian]) -> Conversation:
     librarian, asked = runtime.context, Asked(*state["earlier"][-1])
+    if wants_overview(asked.query):
+        statements = [told for job in librarian.jobs()[-_SUMMARIES:] for told in summary_of(librarian.report(job))]
+    else:
+        statements = _found(asked, librarian)
+    librarian.quoting(citation.job_id for statement in statements for citation in statement.citations)
+    return {"statements": [statement.model_dump(mode="json") for statement in statements]}
+
+
+def _found(asked: Asked, librarian: Librarian) -> list[Statement]:
     findings, written = librarian.find((), *asked, _PASSAGES), None
     if findings.found:
         request = [(asked.query, writing.citable(findings.found))]
         (written,) = librarian.consult(partial(writing.answers, request), findings.found[0].language) or [None]
-    statements = quotes(asked.query, findings, librarian.embedders) if written is None else written
-    librarian.quoting(citation.job_id for statement in statements for citation in statement.citations)
-    return {"statements": [statement.model_dump(mode="json") for statement in statements]}
+    return quotes(asked.query, findings, librarian.embedders) if written is None else written
 
 
 def conversation_graph(checkpoints: BaseCheckpointSaver[Any]) -> CompiledStateGraph[Conversation, Librarian, Any, Any]:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from agents.library.ranking import Findings, Found
 from agents.library.terms import sought
 from agents.quantities import find_quantities
+from agents.tagging import tagged
 from agents.wording import tidy
+from agents.words import rarity
 from domain.library import Citation, Line, Statement
 from domain.protocols import Embedder
 from domain.text import word_count
@@ -15,15 +17,17 @@ from domain.text import word_count
 Embedders = Callable[[str | None], Embedder]
 
 _ELLIPSIS = re.compile(r"(?i)\W*(?:(?:and |but |so )?(?:what|how) about|and (?!how|wh|is|are|do|did|can|should))")
+_OVERVIEW = re.compile(r"(?i)\b(?:about\W*$|summar\w+|overview|(?:main|key) points?|whole|meetings?|lectures?)")
 _MEASURE = re.compile(r"(?i)\bhow (?:long|many|much|hot|warm|cold|far|often|old|big|large|high|fast|heavy)\b")
 _NUMERIC = re.compile(rf"{_MEASURE.pattern}|\b(?:temperature|time|size|price|cost|percent\w*|weight|amount)\b")
 _UNIT_OF = {"long": ("second", "meter"), "hot": ("degree",), "temperature": ("degree",), "time": ("second",)}
 _ENOUGH = 0.6  # Of the question's weight must be in a passage,
 _ABOUT = 0.25  # and a line of it must be this like the question.
-_SYNONYM = 0.55  # The likeness of two words.
+_SYNONYM, _SAME_THING = 0.55, 0.75  # The likeness of two words. Nouns need more: chicken is much like pork.
+_IF_NEARBY = 0.6  # A word that the recording has elsewhere may be its subject, which goes without saying.
 _NEAR_THE_BEST = 0.8
 _FOR_PASSAGE, _FOR_FIGURE, _FOR_NAME = 0.4, 0.2, 0.5
-_FEWEST_WORDS = 7
+_FEWEST_NEW = 4
 
 
 class Asked(NamedTuple):
@@ -32,9 +36,13 @@ class Asked(NamedTuple):
     """Earlier questions, which may say what `it` is."""
 
 
+def wants_overview(question: str) -> bool:
+    return bool(_OVERVIEW.search(question)) and not sought(_OVERVIEW.sub("", question), or_all=False)
+
+
 def following(earlier: Asked | None, question: str) -> Asked:
     """`What about the second one?` and `Why?` ask the last question again, with a change."""
-    if earlier is None:
+    if earlier is None or wants_overview(question):
         return Asked(question)
     if _ELLIPSIS.match(question) or not sought(question, or_all=False):
         return Asked(f"{question} {earlier.query}"[:500], earlier.context)
@@ -67,15 +75,16 @@ def _repeats(one: Citation, other: Citation) -> bool:
 
 def _scored(question: str, found: Found, findings: Findings, embedder: Embedder) -> Iterator[tuple[float, Citation]]:
     lines, words = found.passage.lines, findings.words
+    if _covered(question, found, findings, embedder) < _ENOUGH:
+        return
     vectors = embedder.embed([question, *(line.text for line in lines)])
-    likeness = vectors[1:] @ vectors[0]
-    if likeness.max() < _ABOUT or _covered(question, found, findings, embedder) < _ENOUGH:
+    if (likeness := vectors[1:] @ vectors[0]).max() < _ABOUT:
         return
     shared = _FOR_PASSAGE * found.score + _FOR_NAME * words.share(found.video.name) * _is_told_apart(found, findings)
     for place, line in enumerate(lines):
         own = (words.share(f"{line.speaker or ''} {line.text}", found.language) + float(likeness[place])) / 2
         own += _FOR_FIGURE * _has_wanted_figure(question, line.text, found.language)
-        citation = found.citation(_with_sequel(lines[place:]) if found.passage.source == "said" else [line])
+        citation = found.citation(_with_sequel(lines[place:], question, found.passage.source == "said"))
         if found.passage.source == "said":
             citation = citation.model_copy(update={"quote": tidy(citation.quote, found.language)})
         yield own * min(word_count(citation.quote) / 3, 1) + shared, citation
@@ -87,16 +96,20 @@ def _is_told_apart(found: Found, findings: Findings) -> bool:
 
 
 def _covered(question: str, found: Found, findings: Findings, embedder: Embedder) -> float:
-    """The share of the question that the passage has, in the same words or in others. Rare words count most."""
+    """The share of the question that the passage has, in the same words or in others. Rare nouns count most."""
     asked = {term: word for term, word in sought(_MEASURE.sub("", question)).items() if term in findings.words.weights}
     speakers = {line.speaker or "" for line in found.passage.lines}
     own = sought(" ".join([found.passage.text, found.video.name, *speakers]), everyday=True)
+    tags, weights = dict(zip(asked, tagged([*asked.values()]), strict=True)), findings.words.weights
+    things = {term for term, tag in tags.items() if tag[0] == "N" or tag == "CD"}
     missing = [term for term in asked if term not in own]
     if missing and own:
-        likeness = embedder.embed([asked[term] for term in missing]) @ embedder.embed([*own.values()]).T
-        missing = [term for term, row in zip(missing, likeness, strict=True) if row.max() < _SYNONYM or term.isdigit()]
-    weights = findings.words.weights
-    return 1 - sum(weights[term] for term in missing) / (sum(weights[term] for term in asked) or 1)
+        nearest = (embedder.embed([asked[term] for term in missing]) @ embedder.embed([*own.values()]).T).max(axis=1)
+        needed = (2 if term.isdigit() else _SAME_THING if term in things else _SYNONYM for term in missing)
+        missing = [term for term, near, least in zip(missing, nearest, needed, strict=True) if near < least]
+    counted = {t: weights[t] * (1 if t in things else 0.2 + 0.8 * rarity(word, "en")) for t, word in asked.items()}
+    lacking = sum(counted[term] * (_IF_NEARBY if term in found.nearby else 1) for term in missing)
+    return 1 - lacking / (sum(counted.values()) or 1)
 
 
 def _has_wanted_figure(question: str, text: str, language: str | None) -> bool:
@@ -106,11 +119,13 @@ def _has_wanted_figure(question: str, text: str, language: str | None) -> bool:
     return any(units is None or quantity.unit in units for quantity in find_quantities(text, language))
 
 
-def _with_sequel(lines: Sequence[Line]) -> Sequence[Line]:
-    """A question or a few words are quoted with what the same speaker goes on to say."""
+def _with_sequel(lines: Sequence[Line], question: str, is_said: bool) -> Sequence[Line]:
+    """A line that asks, or adds little to the question's own words, is quoted with what its speaker says next."""
     count = 1
     while count < min(len(lines), 3) and lines[count].speaker == lines[0].speaker:
-        if not lines[count - 1].text.endswith("?") and sum(word_count(n.text) for n in lines[:count]) >= _FEWEST_WORDS:
+        added = sought(" ".join(line.text for line in lines[:count]), or_all=False).keys() - sought(question).keys()
+        enough = len(added) >= (_FEWEST_NEW if is_said else 1) or any(map(str.isdigit, added))
+        if enough and not lines[count - 1].text.endswith("?"):
             break
         count += 1
     return lines[:count]

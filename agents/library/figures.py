@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from agents.library.passages import spoken_lines
 from agents.quantities import Quantity, located_quantities
@@ -23,6 +24,11 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_][\w'’-]*")
 _RESTATING = re.compile(
     r"^[ ,(]*(?:\w+,? )?(?:which is|that is|that's|or) (?:about )?$|^ ?\($"
 )  # The last in other units.
+_ARTICLES = ("the", "your", "our", "my")
+_LIGHT = re.compile(
+    r"(?i)(?:take|need|want|keep|set|use|last|give|leave|let|put|get|make|go|come|add|aim|like|tr[yi]|stay|start)(?:e?s)?"
+    r"|\w+sel(?:f|ves)|\w{3,}ly|please|around|about"
+)
 _LABEL_WORDS = 3
 
 
@@ -154,7 +160,8 @@ def _subject(quantity: Quantity, before: str, after: str, language: str | None) 
     if nouns:
         return " ".join(nouns)
     for clause in (*reversed(_CLAUSE_END.split(before)[-2:]), after):
-        if telling := [word for word in _WORD.findall(clause) if _tells(word, language)]:
+        words = pairwise(["", *_WORD.findall(clause)])
+        if telling := [word for last, word in words if _tells(word, language) or last.lower() in _ARTICLES]:
             return " ".join(telling[:_LABEL_WORDS] if clause is after else telling[-_LABEL_WORDS:])
     return ""
 
@@ -170,7 +177,8 @@ def _leading_phrase(words: list[str], language: str | None) -> int:
 
 def _tells(word: str, language: str | None) -> bool:
     plain = re.split("['’]", word)[0]
-    return len(plain) > 1 and (is_content(plain, language) or rarity(plain, language) > 0.3)
+    telling = is_content(plain, language) or rarity(plain, language) > 0.3
+    return len(plain) > 1 and telling and not _LIGHT.fullmatch(plain)
 
 
 def _without_repeats(facts: list[Fact], language: str | None) -> list[Fact]:

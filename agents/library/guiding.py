@@ -5,7 +5,7 @@ import re
 from agents.library.terms import sought, terms_of
 from agents.wording import capitalised
 from domain.library import Citation, Row, Statement, picture_route
-from domain.report import Model, Report
+from domain.report import Frame, Model, Report, Segment
 
 MOST_SECTIONS = 8
 IN_SHORT = "In short"
@@ -45,18 +45,20 @@ class Brief(Model):
 
 def summary_of(report: Report) -> list[Statement]:
     """Its own summary, cited where that begins."""
-    speech, frames = {s.id: s for s in report.transcript}, {f.id: f for f in report.frames}
-    cited = [speech.get(key) or frames[key] for key in report.summary_evidence]
-    if not cited or not report.summary:
+    lines: dict[str, Segment | Frame] = {segment.id: segment for segment in report.transcript}
+    lines |= {frame.id: frame for frame in report.frames}
+    evidence = report.summary_evidence or [*lines][:1]
+    if not evidence or not report.summary:
         return []
-    first = min(cited, key=lambda item: item.start)
+    first = min((lines[key] for key in evidence), key=lambda item: item.start)
+    is_shown = isinstance(first, Frame)
     citation = Citation(
         job_id=report.job_id,
         name=report.video.name,
         time=first.start,
-        source="said" if first.id in speech else "shown",
-        evidence=report.summary_evidence,
-        quote=report.summary,
-        image=picture_route(report.job_id, first.id if first.id in frames else None),
+        source="shown" if is_shown else "said",
+        evidence=evidence,
+        quote=first.text,
+        image=picture_route(report.job_id, first.id if is_shown else None),
     )
     return [Statement(text=report.summary, citations=[citation])]

@@ -56,6 +56,8 @@ class Found(NamedTuple):
     language: str | None
     passage: Passage
     score: float
+    nearby: frozenset[str]
+    """The query's terms that its recording has anywhere."""
 
     def citation(self, lines: Sequence[Line]) -> Citation:
         first = lines[0]

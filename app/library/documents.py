@@ -22,7 +22,9 @@ def _worded(statement: Statement) -> str:
     """A dispute is told whether or not a model has mentioned it."""
     first = statement.citations[0]
     who = "On screen" if first.source == "shown" else first.speaker
-    text = statement.text if statement.written or not who else f"{who}: {statement.text}"
+    text = (
+        statement.text if statement.written or statement.text != first.quote or not who else f"{who}: {statement.text}"
+    )
     return " ".join([text, *dict.fromkeys(_dispute(c) for c in statement.citations if c.disputed_by)])
 
 

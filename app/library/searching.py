@@ -22,6 +22,8 @@ _MOST_TERMS = 24
 _MOST_POSTINGS = 2000  # A term that more passages have says little, and following it further would take long.
 _BY_WORDS, _BY_MEANING = 150, 300
 _FOR_CONTEXT = 0.35
+_OF_THE_BEST = 0.3  # A passage that scores less is noise.
+_Matches = tuple[Words, set[int], dict[str, set[int]]]
 
 
 @dataclass
@@ -39,7 +41,9 @@ class Searcher:
         if waiting := sum(volume.stamp is None for volume in everything):
             message = f"{waiting} of {len(everything)} recordings were left out: they are still being indexed."
             warnings.append(Notice(code="not_indexed", message=message))
-        words, candidates = self._by_words(query, context, scope, sum(v.passages or 0 for v in volumes.values()))
+        words, candidates, holders = self._by_words(
+            query, context, scope, sum(v.passages or 0 for v in volumes.values())
+        )
         meanings = dict(self._embedded(query, context, [*volumes.values()], warnings))
         for model, vector in meanings.items():
             candidates |= self._by_meaning(vector, [volume for volume in volumes.values() if volume.model == model])
@@ -48,20 +52,23 @@ class Searcher:
             _cosine(meanings.get(volumes[key >> PLACE_BITS].model), vector) for key, (_, vector) in measures.items()
         ]
         scores = fused([words.score(terms) for terms, _ in measures.values()], likeness, self.for_meaning)
-        ranked = sorted((pair for pair in zip(scores, measures, strict=True) if pair[0] > 0), reverse=True)[: 4 * limit]
+        least = _OF_THE_BEST * max(scores, default=0)
+        ranked = sorted((p for p in zip(scores, measures, strict=True) if p[0] > least), reverse=True)[: 4 * limit]
         contents, found = self.index.contents([key for _, key in ranked]), list[Found]()
         for score, key in (pair for pair in ranked if pair[1] in contents):
             volume, passage = volumes[key >> PLACE_BITS], Passage.model_validate_json(contents[key])
-            new = Found(Column(job_id=volume.job_id, name=volume.name), volume.language, passage, score)
+            nearby = frozenset(term for term, numbers in holders.items() if volume.number in numbers)
+            new = Found(Column(job_id=volume.job_id, name=volume.name), volume.language, passage, score, nearby)
             if len(found) < limit and not any(_overlap(new, better) for better in found):
                 found.append(new)
         return Findings(found, words)
 
-    def _by_words(self, query: str, context: str, scope: Scope, passages: int) -> tuple[Words, set[int]]:
+    def _by_words(self, query: str, context: str, scope: Scope, passages: int) -> _Matches:
+        """Also the numbers of the jobs that have each term."""
         own = [*sought(query)][:_MOST_TERMS]
         terms = [*dict.fromkeys([*own, *sought(context)])][:_MOST_TERMS]
         if not own:
-            return Words({}), set()
+            return Words({}), set(), {}
         with_all, *postings = self.index.having([own, *([term] for term in terms)], scope, _MOST_POSTINGS)
         weights, sums = {}, Counter[int]()
         for term, keys in zip(terms, postings, strict=True):
@@ -69,7 +76,8 @@ class Searcher:
             weights[term] = rarity_among(passages, min(having, passages)) * (1 if term in own else _FOR_CONTEXT)
             for key in keys:
                 sums[key] += weights[term]  # type: ignore[assignment]
-        return Words(weights), {*with_all[:_BY_WORDS], *(key for key, _ in sums.most_common(_BY_WORDS))}
+        holders = {term: {key >> PLACE_BITS for key in keys} for term, keys in zip(terms, postings, strict=True)}
+        return Words(weights), {*with_all[:_BY_WORDS], *(key for key, _ in sums.most_common(_BY_WORDS))}, holders
 
     def _embedded(
         self, query: str, context: str, volumes: Sequence[Volume], warnings: list[Notice]

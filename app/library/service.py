@@ -68,7 +68,7 @@ class Library:
             state = self._run("guide", given, config, librarian)
         videos = [Column(job_id=job, name=self._results.job(job).name) for job in state["jobs"]]
         title = state["brief"]["request"] or ", ".join(video.name for video in videos)
-        parts = {name: state[name] for name in ("rows", "sections")}
+        parts = {name: state[name] for name in ("rows", "sections")} | {"revisable": self._consultant is not None}
         guide = Guide(title=title, videos=videos, **parts, **_outcome(config, librarian, started))
         return guide.model_copy(update={"markdown": guide_markdown(guide, self._settings.public_url or site)})
 
@@ -145,6 +145,7 @@ class Library:
 
         return Librarian(
             find=find,
+            jobs=lambda: [volume.job_id for volume in self._store.index.volumes(scope)],
             report=lambda job: self._results.report(self._results.job(job, scope.owner)),
             embedders=cache(embedder),
             quoting=partial(self._store.threads.quote, config["configurable"]["thread_id"]),

@@ -27,6 +27,10 @@ export async function request(route, options) {
 }
 
 export const getJson = async (route) => (await request(route)).json();
+export async function postJson(route, body) {
+  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  return (await request(route, options)).json();
+}
 export const jobRoute = (id) => `/v1/jobs/${encodeURIComponent(id)}`;
 export const isActive = (job) => job.status === "queued" || job.status === "running";
 

@@ -1,7 +1,8 @@
-// The address decides the view: #/ and #/?pages=…, or #/jobs/ID with ?t= and &cite=.
+// The address decides the view: #/ and #/?pages=…, #/library with ?q= or ?job=, or #/jobs/ID with ?t= and &cite=.
 import { getJson } from "./api.js";
 import { fill } from "./dom.js";
 import { homeView } from "./home/view.js";
+import { libraryView } from "./library/view.js";
 import { jobView } from "./report/job.js";
 import { account, signIn } from "./signin.js";
 
@@ -12,12 +13,13 @@ function follow() {
   const [path, query] = location.hash.slice(1).split("?");
   const parameters = new URLSearchParams(query);
   const jobId = path.match(/^\/jobs\/([^/]+)$/)?.[1];
-  if (shown && shown.jobId === jobId) return shown.view.go(parameters);
+  const place = jobId || path === "/library" ? path : "/";
+  if (shown?.place === place) return shown.view.go(parameters);
   const first = !shown;
   shown?.leaving.abort();
   const leaving = new AbortController();
-  const view = jobId ? jobView(jobId, parameters, leaving.signal) : homeView(parameters, leaving.signal);
-  shown = { jobId, leaving, view };
+  const view = jobId ? jobView(jobId, parameters, leaving.signal) : (place === "/" ? homeView : libraryView)(parameters, leaving.signal);
+  shown = { place, leaving, view };
   main.replaceChildren(view.element);
   scrollTo(0, 0);
   if (!first) main.focus({ preventScroll: true });
@@ -29,7 +31,7 @@ for (const type of ["dragover", "drop"]) {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     if (type !== "drop" || !shown) return;
-    if (shown.jobId) {
+    if (shown.place !== "/") {
       history.pushState(null, "", "#/");
       follow();
     }

@@ -35,10 +35,10 @@ def keyed(started):
     return started
 
 
-def answer_to_headers_alone(server, key="first", length=900_000):
+def answer_to_headers_alone(server, key="first", length=900_000, route="/v1/jobs"):
     with socket.create_connection(("127.0.0.1", server.port), timeout=30) as connection:
         connection.sendall(
-            f"POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n"
+            f"POST {route} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {key}\r\nContent-Length: {length}\r\n"
             "Content-Type: multipart/form-data; boundary=b\r\n\r\n".encode()
         )
         return int(connection.recv(100).split()[1])
@@ -60,6 +60,8 @@ def test_a_link_from_another_site_opens_the_page(server):
 
 def test_a_refusal_does_not_wait_for_the_body(keyed):
     assert answer_to_headers_alone(keyed, key="wrong") == 401
+    assert answer_to_headers_alone(keyed, key="wrong", length=100, route="/v1/ask") == 401
+    assert problem(keyed.http.post("/v1/ask", json={"question": "x" * 300_000}))[0] == 413
     assert answer_to_headers_alone(keyed, length=5_000_000) == 413
 
 
@@ -73,6 +75,24 @@ def test_a_key_sees_only_its_own(keyed, talk, captions):
         assert {problem(keyed.http.request(*request)) for request in requests} == {refusal}
     keyed.http.headers["Authorization"] = "Bearer second"
     assert route not in {f"/v1/jobs/{job['id']}" for job in keyed.get("/v1/jobs")["items"]}
+
+
+def test_a_key_searches_asks_and_collects_only_its_own(keyed, captions):
+    job = keyed.finished(keyed.upload(captions, collection="Grill"))["id"]
+    thread = keyed.http.post("/v1/ask", json={"question": "How much muscovado?"}).json()["thread"]
+    assert job in {hit["job_id"] for hit in keyed.get("/v1/search?q=muscovado&collection=Grill")["items"]}
+    keyed.http.headers["Authorization"] = "Bearer second"
+    assert job not in {hit["job_id"] for hit in keyed.get("/v1/search?q=muscovado&limit=100")["items"]}
+    assert keyed.get("/v1/collections")["items"] == []
+    answers = [
+        keyed.http.get(f"/v1/search?q=rub&job={job}"),
+        keyed.http.post("/v1/guides", json={"jobs": [job]}),
+        keyed.http.put(f"/v1/collections/Mine/jobs/{job}"),
+        keyed.http.get("/v1/search?q=rub&collection=Grill"),
+        keyed.http.post("/v1/ask", json={"question": "Why?", "thread": thread}),
+    ]
+    codes = [*["job_not_found"] * 3, "collection_not_found", "thread_not_found"]
+    assert [problem(answer) for answer in answers] == [(404, code) for code in codes]
 
 
 def test_a_session_stands_for_the_key_on_our_own_page_alone(keyed):
@@ -119,6 +139,12 @@ def test_a_repeated_upload_is_one_job(keyed, captions):
     assert problem(keyed.post(captions, key="once", language="de")) == (422, "idempotency_key_reused")
     keyed.http.headers["Authorization"] = "Bearer second"
     assert keyed.finished(keyed.upload(captions, key="once"))["id"] not in route
+
+
+def test_an_empty_idempotency_key_is_none(keyed, captions):
+    files = {"file": (captions.name, captions.read_bytes())}
+    answers = [keyed.http.post("/v1/jobs", files=files, headers={"Idempotency-Key": ""}) for _ in range(2)]
+    assert len({keyed.finished(answer.headers["location"])["id"] for answer in answers}) == 2
 
 
 def test_a_full_queue_says_when_to_come_back(keyed, captions):

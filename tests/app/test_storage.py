@@ -171,6 +171,12 @@ def test_what_a_worker_writes_during_a_deletion_goes_once_it_has_let_go(store, o
     assert not store.files.has(job, "frames/f1.jpg")
 
 
+def test_an_address_with_spaces_reaches_the_checkpoints(tmp_path, postgres):
+    address = postgres.new_database().replace("@", ":two%20words@") + "?options=-c%20statement_timeout%3D60000"
+    with closing(Store(tmp_path, address)) as store:
+        assert store.checkpoints.get_tuple({"configurable": {"thread_id": "none"}}) is None
+
+
 def test_a_damaged_database_is_named(tmp_path):
     (tmp_path / "records.db").write_bytes(b"not a database" * 100)
     with pytest.raises(ShowtellError, match=r"records\.db"):

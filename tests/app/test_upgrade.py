@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.running import Server
+from tests.support.running import Server, until
 
 
 @pytest.mark.parametrize("archive", sorted(Path(__file__).parents[1].glob("data/format-*")), ids=lambda path: path.name)
@@ -23,3 +23,4 @@ def test_an_upgrade_keeps_reports_and_strands_no_job(tmp_path, archive):
         assert Counter(server.calls())["topic_identifier"] == 1  # The other's checkpoint was good.
         assert server.get(f"/v1/jobs/{stored['job_id']}/report") == stored
         assert all(server.http.get(frame["image"]).is_success for frame in stored["frames"])
+        until(lambda: server.get(f"/v1/search?q=muscovado&job={stored['job_id']}")["items"])

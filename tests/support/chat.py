@@ -106,7 +106,21 @@ def colour(request):
     return {"colour": "green"}
 
 
-_CAREFUL = {f.__name__.title(): f for f in (notes, summary, chapters, pairs, scores, edits, description, colour)}
+def reply(request):
+    """The lines that share most words with the request."""
+    (_, asked), *lines = request.lines.items()
+    words = set(re.findall(r"\w{4,}", asked.lower()))
+    shared = {key: len(words & set(re.findall(r"\w+", text.lower()))) for key, text in lines}
+    best = [(key, text) for key, text in lines if 0 < shared[key] == max(shared.values())]
+    return {"sentences": [claim(key, text.partition(" (but")[0]) for key, text in best[:5]]}
+
+
+def standalone(request):
+    return {"question": " ".join(request.lines.values())}
+
+
+_TASKS = (notes, summary, chapters, pairs, scores, edits, description, colour, reply, standalone)
+_CAREFUL = {task.__name__.title(): task for task in _TASKS}
 
 
 class ChatServer(ThreadingHTTPServer):

@@ -1,4 +1,4 @@
-"""An API and two workers on PostgreSQL and S3. Each test leaves both workers running."""
+"""An API and two workers on PostgreSQL and S3."""
 
 import io
 from collections import Counter
@@ -19,10 +19,10 @@ def team(tmp_path_factory, postgres, seaweed):
 
 @pytest.fixture
 def api(team):
-    yield team.api
     for worker in team.workers:
         if worker.process.poll() is not None:
             worker.launch()
+    return team.api
 
 
 def id_of(route):
@@ -171,3 +171,28 @@ def test_a_job_that_kills_its_workers_fails_after_three(team, api, captions):
         job = until(lambda: revived() or ((job := api.get(route))["status"] == "failed" and job))
     assert (job["error"]["code"], len(claims(team, route))) == ("interrupted", 3)
     assert api.finished(api.upload(captions))["status"] == "succeeded"
+
+
+def test_a_worker_that_lacks_the_store_steps_back_and_fails_no_job(team, api, captions):
+    with team.member("worker", storage_url="") as stray, api.switch("hold", "correlator") as release:
+        routes = [api.upload(captions) for _ in range(5)]
+        until(lambda: stray.http.get("/readyz").status_code == 503)
+        release()
+        assert [api.finished(route)["status"] for route in routes] == ["succeeded"] * 5
+        assert len(stray.logged("Job claimed")) == 1
+
+
+def test_a_backup_of_a_running_team_is_restored_whole(team, api, tmp_path, postgres, seaweed, captions):
+    report, before = api.report(api.upload(captions)), len(api.calls())
+    with Team(tmp_path, postgres, seaweed) as restored:
+        with api.switch("hold", "correlator"):
+            unfinished = api.upload(captions)
+            reached(api, "correlator", before)
+            postgres.run("pg_dump", "--format=custom", "--file", tmp_path / "dump", team.database)
+            for key in team.files():
+                seaweed.client(restored.place).put(key, bytes(seaweed.client(team.place).get(key).bytes()))
+        postgres.run("pg_restore", "--dbname", restored.database, tmp_path / "dump")
+        with restored.member("serve", worker_slots=1) as server:
+            assert server.get(f"/v1/jobs/{report['job_id']}/report") == report
+            assert server.get(f"/v1/search?q=muscovado&job={report['job_id']}")["items"]
+            assert server.finished(unfinished)["status"] == "succeeded"

@@ -1,4 +1,5 @@
 import { h } from "../dom.js";
+import { addressForm } from "./address.js";
 import { uploadForm } from "./form.js";
 import { jobList } from "./list.js";
 import { uploads } from "./uploads.js";
@@ -14,6 +15,7 @@ export function homeView(parameters, signal) {
     h("h1", {}, "Read the video"),
     h("p.lead.faint", {}, "Chapters, slides and notes that point to their second, and where the screen and the speaker differ."),
     form.element,
+    addressForm(list.showNewest),
     uploads,
     list.element,
   );

@@ -41,7 +41,7 @@ export function jobView(id, parameters, signal) {
     reading = reportView(report, steps.items);
     element.classList.remove("narrow");
     fill(facts, factsOf(report.video));
-    fill(tools, status.actions, exportMenu(report, refresh));
+    fill(tools, status.actions, h("a.button", { href: `#/library?job=${report.job_id}` }, "Ask"), exportMenu(report, refresh));
     fill(body, reading.element);
     reading.open(parameters);
   }

@@ -1,0 +1,58 @@
+"""The command line and MCP, over one data folder."""
+
+import asyncio
+import base64
+import json
+
+from mcp import Client, StdioServerParameters
+
+from tests.support.running import SHOWTELL, environment, json_lines, showtell
+
+
+def test_the_commands(usual):
+    def run(*arguments):
+        result = showtell(usual.store.root, *arguments)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    run("collections", "add", "Pork", usual.slow[:8], usual.fast)
+    hits = json_lines(run("search", "--json", "resting", "--collection", "Pork"))
+    assert {"job_id", "name", "start", "end", "text"} <= hits[0].keys()
+    assert {hit["job_id"] for hit in hits} == {usual.slow, usual.fast}
+    assert (
+        "Saturn has bright rings of ice that orbit the planet. [planets.vtt, 0:10]"
+        in run("ask", "What has rings?").stdout
+    )
+    assert "| Cook time | [90 minutes](" in run("guide", usual.slow[:8], usual.fast[:8]).stdout
+
+
+def test_an_assistant_analyses_a_video_and_reads_it(tmp_path, talk, captions):
+    for file in (talk, captions):
+        (tmp_path / f"talk{file.suffix}").write_bytes(file.read_bytes())
+
+    async def converse():
+        server = StdioServerParameters(command=SHOWTELL, args=["mcp"], env=environment(tmp_path / "data"))
+        async with Client(server) as client:
+
+            async def call(tool, **arguments):
+                result = await client.call_tool(tool, arguments)
+                assert not result.is_error, result.content
+                return result
+
+            tools = {tool.name for tool in (await client.list_tools()).tools}
+            assert {"analyse", "status", "report", "search", "ask", "frame"} <= tools
+            job = (await call("analyse", path=str(tmp_path / "talk.mp4"))).structured_content
+            while job["finished_at"] is None:
+                job = (await call("status", job_id=job["id"], wait_s=30)).structured_content
+            assert (job["status"], "owner" in job) == ("succeeded", False)
+            notes = (await call("report", job_id=job["id"])).content[0].text
+            assert ("muscovado" in notes, "base64" in notes) == (True, False)
+            assert json.loads((await call("report", job_id=job["id"], format="json")).content[0].text)["frames"]
+            hit = (await call("search", query="muscovado")).structured_content["items"][0]
+            (picture,) = (await call("frame", job_id=hit["job_id"], frame_id=hit["frame"])).content
+            assert base64.b64decode(picture.data)[:2] == b"\xff\xd8"
+            assert "225" in (await call("ask", question="How hot is the grill?")).structured_content["answer"]
+            refusal = await client.call_tool("analyse", {"path": str(tmp_path / "none.mp4")})
+            assert (refusal.is_error, "(file_not_found)" in refusal.content[0].text) == (True, True)
+
+    asyncio.run(converse())

@@ -1,0 +1,109 @@
+"""yt-dlp, against sites on loopback."""
+
+import av
+import pytest
+
+from tests.support import clips
+from tests.support.running import Server, json_lines, problem, showtell
+from tests.support.site import Site
+
+GOOD = (
+    "WEBVTT\n\n00:00.500 --> 00:07.000\nTwo tablespoons of muscovado go into the rub.\n\n00:07.000 --> 00:14.000\n{}\n"
+)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, talk):
+    with Site(tmp_path_factory.mktemp("site")) as running:
+        running.put("talk.mp4", talk.read_bytes())
+        for name, minutes in (("one", 15), ("two", 10)):
+            captions = running.put(f"{name}.vtt", GOOD.format(f"Let the meat rest for {minutes} minutes."))
+            running.page(f"{name}.html", name, "talk.mp4", captions)
+        running.feed(
+            "list.rss", One=running.url("one.html"), Gone=running.url("gone.html"), Two=running.url("two.html")
+        )
+        yield running
+
+
+@pytest.fixture(scope="module")
+def api(tmp_path_factory, site):
+    with Server(tmp_path_factory.mktemp("api"), import_hosts=site.host, max_upload_bytes=1_000_000) as running:
+        yield running
+
+
+def imported(api, url, **more):
+    answer = api.http.post("/v1/imports", json={"url": url, **more})
+    assert answer.status_code == 202, answer.text
+    return [api.finished(f"/v1/jobs/{job['id']}") for job in answer.json()["items"]], answer.json()["skipped"]
+
+
+def test_a_playlist_is_imported_with_its_captions_and_only_once(api, site):
+    jobs, skipped = imported(api, site.url("list.rss"), collection="Course")
+    assert [(job["name"], job["status"]) for job in jobs] == [
+        ("One", "succeeded"),
+        ("Gone", "failed"),
+        ("Two", "succeeded"),
+    ]
+    assert (skipped, jobs[1]["error"]["code"]) == ([], "import_failed")
+    report = api.get(f"/v1/jobs/{jobs[0]['id']}/report")
+    assert (report["usage"]["speech"]["method"], len(report["frames"])) == ("captions", 2)
+    assert api.http.get(f"/v1/jobs/{jobs[0]['id']}/media").headers["content-type"] == "video/mp4"
+    assert api.get("/v1/collections")["items"] == [{"name": "Course", "jobs": [job["id"] for job in jobs]}]
+    downloads = site.requests.count("/talk.mp4")
+    assert imported(api, site.url("two.html"))[1] == [jobs[2]["id"]]
+    assert site.requests.count("/talk.mp4") == downloads
+
+
+def test_captions_of_only_a_part_are_passed_over(api, site):
+    short = site.put(
+        "short.vtt", "WEBVTT\n\n00:00.500 --> 00:02.000\nPlease subscribe to our muscovado channel today.\n"
+    )
+    ((job,), _) = imported(api, site.page("short.html", "Short", "talk.mp4", short))
+    assert "brown sugar" in str(api.get(f"/v1/jobs/{job['id']}/report")["transcript"]).lower()
+
+
+def test_a_picture_and_a_sound_that_come_apart_are_joined(api, site):
+    clips.write_talk(site.folder / "picture.mp4", sound=False)
+    clips.write_talk(site.folder / "sound.m4a", picture=False)
+    forms = (("video", "avc1.64001e", "picture.mp4"), ("audio", "mp4a.40.2", "sound.m4a"))
+    sets = "".join(
+        f'<AdaptationSet mimeType="{kind}/mp4"><Representation id="{kind}" codecs="{codec}" bandwidth="1000">'
+        f"<BaseURL>{name}</BaseURL></Representation></AdaptationSet>"
+        for kind, codec, name in forms
+    )
+    manifest = f'<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="static"><Period>{sets}</Period></MPD>'
+    ((job,), _) = imported(api, site.put("both.mpd", f'<?xml version="1.0"?>{manifest}'))
+    report = api.get(f"/v1/jobs/{job['id']}/report")
+    assert ["225" in c["shown"] for c in report["correlations"] if c["kind"] == "conflict"] == [True]
+    with av.open(str(api.data / "jobs" / job["id"] / "media")) as joined:
+        assert sorted(stream.type for stream in joined.streams) == ["audio", "video"]
+
+
+def test_no_other_host_is_reached_by_an_address_a_redirect_or_a_page(api, site, tmp_path, talk):
+    with Site(tmp_path) as other:
+        elsewhere = other.put("talk.mp4", talk.read_bytes())
+        site.redirects["/away.mp4"] = elsewhere
+        for url in (elsewhere, site.url("away.mp4")):
+            assert problem(api.http.post("/v1/imports", json={"url": url})) == (422, "host_not_allowed")
+        assert problem(api.http.post("/v1/imports", json={"url": talk.as_uri()})) == (422, "invalid_request")
+        ((job,), _) = imported(api, site.page("embeds.html", "Embeds", elsewhere))
+        assert (job["error"]["code"], other.requests) == ("host_not_allowed", [])
+
+
+def test_the_size_limit_holds(api, site, talk):
+    ((job,), _) = imported(api, site.put("large.mp4", talk.read_bytes().ljust(1_000_001)))
+    assert (job["error"]["code"], list((api.data / "jobs" / job["id"]).iterdir())) == ("file_too_large", [])
+
+
+def test_it_is_off_in_the_api_unless_hosts_are_listed(server, site):
+    assert problem(server.http.post("/v1/imports", json={"url": site.url("one.html")})) == (403, "import_off")
+
+
+def test_research_writes_a_guide_and_import_then_skips_its_videos(tmp_path, site):
+    result = showtell(tmp_path, "research", "rest & time", research_url=site.url("list.rss?q={query}&n={count}"))
+    assert (result.returncode, "/list.rss?q=rest+%26+time&n=3" in site.requests) == (0, True)
+    row = next(line for line in result.stdout.splitlines() if "15 minutes" in line)
+    assert ("10 minutes" in row, "Differ" in row, "Gone: " in result.stderr) == (True, True, True)
+    again = showtell(tmp_path, "import", "--json", site.url("one.html"), site.url("nothing.html"))
+    assert ([job["status"] for job in json_lines(again)], again.returncode) == (["succeeded", "failed"], 1)
+    assert "already in the library" in again.stderr
