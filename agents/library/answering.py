@@ -56,6 +56,8 @@ def quotes(question: str, findings: Findings, embedders: Embedders, most: int = 
     ]
     scored.sort(key=lambda pair: -pair[0])
     good = [citation for score, citation in scored if score >= _NEAR_THE_BEST * scored[0][0]]
+    with_figure = [citation for citation in good if _has_wanted_figure(question, citation.quote, "en")]
+    good = with_figure if with_figure[:1] == good[:1] else good
     firsts = {citation.job_id: citation for citation in reversed(good)}
     chosen: list[Citation] = []
     for citation in sorted(good, key=lambda citation: firsts[citation.job_id] is not citation):

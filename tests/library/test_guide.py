@@ -80,7 +80,7 @@ def test_users_text_stays_text(usual):
 def test_a_follow_up_revises_it_with_few_calls(usual, chat):
     library = usual.library_with(llm_model="careful", llm_base_url=chat.address)
     first = library.guide("pork loin: temperature, glaze", Scope(jobs=(usual.slow, usual.fast)))
-    assert (first.usage.model_calls, LEAD in first.markdown, "Glaze: 2" in first.markdown) == (2, True, True)
+    assert (first.usage.model_calls, LEAD in first.markdown, "| Glaze |" in first.markdown) == (2, True, True)
 
     def revise(request):
         rest = next(key for key, label in request.lines.items() if label == "Rest")
