@@ -76,6 +76,7 @@ class Reply(Model):
     answered: bool
     answer: str = Field(description="The statements as plain text, each with its recording and time.")
     statements: list[Statement]
+    nearest: list[Hit] = Field(description="If it is not answered, what a search for it finds.")
     warnings: list[Notice]
     usage: Usage
 

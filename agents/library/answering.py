@@ -21,10 +21,14 @@ _OVERVIEW = re.compile(r"(?i)\b(?:about\W*$|summar\w+|overview|(?:main|key) poin
 _MEASURE = re.compile(r"(?i)\bhow (?:long|many|much|hot|warm|cold|far|often|old|big|large|high|fast|heavy)\b")
 _NUMERIC = re.compile(rf"{_MEASURE.pattern}|\b(?:temperature|time|size|price|cost|percent\w*|weight|amount)\b")
 _UNIT_OF = {"long": ("second", "meter"), "hot": ("degree",), "temperature": ("degree",), "time": ("second",)}
-_ENOUGH = 0.6  # Of the question's weight must be in a passage,
-_ABOUT = 0.25  # and a line of it must be this like the question.
+_FRAMING = re.compile(
+    r"(?i)\b(?:group|team|members?|deci(?:de|sion)\w*|conclu\w+|opinions?|(?:dis)?agree\w*|recommend\w*|suggest\w*"
+    r"|propos\w+|evaluat\w+|elaborate|mainly)\b"
+)
+_IN_RECORDING, _IN_PASSAGE = 0.6, 0.2  # So much of the question must be in each,
+_ABOUT = 0.35  # and unless the passage has it all, a line of it must be this like the question.
+_RAREST = 3.0  # No one word of a long question counts for more.
 _SYNONYM, _SAME_THING = 0.55, 0.75  # The likeness of two words. Nouns need more: chicken is much like pork.
-_IF_NEARBY = 0.6  # A word that the recording has elsewhere may be its subject, which goes without saying.
 _NEAR_THE_BEST = 0.8
 _FOR_PASSAGE, _FOR_FIGURE, _FOR_NAME = 0.4, 0.2, 0.5
 _FEWEST_NEW = 4
@@ -77,10 +81,11 @@ def _repeats(one: Citation, other: Citation) -> bool:
 
 def _scored(question: str, found: Found, findings: Findings, embedder: Embedder) -> Iterator[tuple[float, Citation]]:
     lines, words = found.passage.lines, findings.words
-    if _covered(question, found, findings, embedder) < _ENOUGH:
+    in_passage, in_recording = _covered(question, found, findings, embedder)
+    if in_passage < _IN_PASSAGE or in_recording < _IN_RECORDING:
         return
     vectors = embedder.embed([question, *(line.text for line in lines)])
-    if (likeness := vectors[1:] @ vectors[0]).max() < _ABOUT:
+    if (likeness := vectors[1:] @ vectors[0]).max() < _ABOUT and words.share(found.passage.text) < 0.99:
         return
     shared = _FOR_PASSAGE * found.score + _FOR_NAME * words.share(found.video.name) * _is_told_apart(found, findings)
     for place, line in enumerate(lines):
@@ -97,9 +102,10 @@ def _is_told_apart(found: Found, findings: Findings) -> bool:
     return any(other.video != found.video for other in findings.found)
 
 
-def _covered(question: str, found: Found, findings: Findings, embedder: Embedder) -> float:
-    """The share of the question that the passage has, in the same words or in others. Rare nouns count most."""
-    asked = {term: word for term, word in sought(_MEASURE.sub("", question)).items() if term in findings.words.weights}
+def _covered(question: str, found: Found, findings: Findings, embedder: Embedder) -> tuple[float, float]:
+    """The shares of the question that the passage has, in these words or others, and with the rest of its recording."""
+    matter = sought(_FRAMING.sub("", _MEASURE.sub("", question)), or_all=False) or sought(question)
+    asked = {term: word for term, word in matter.items() if term in findings.words.weights}
     speakers = {line.speaker or "" for line in found.passage.lines}
     own = sought(" ".join([found.passage.text, found.video.name, *speakers]), everyday=True)
     tags, weights = dict(zip(asked, tagged([*asked.values()]), strict=True)), findings.words.weights
@@ -109,9 +115,12 @@ def _covered(question: str, found: Found, findings: Findings, embedder: Embedder
         nearest = (embedder.embed([asked[term] for term in missing]) @ embedder.embed([*own.values()]).T).max(axis=1)
         needed = (2 if term.isdigit() else _SAME_THING if term in things else _SYNONYM for term in missing)
         missing = [term for term, near, least in zip(missing, nearest, needed, strict=True) if near < least]
-    counted = {t: weights[t] * (1 if t in things else 0.2 + 0.8 * rarity(word, "en")) for t, word in asked.items()}
-    lacking = sum(counted[term] * (_IF_NEARBY if term in found.nearby else 1) for term in missing)
-    return 1 - lacking / (sum(counted.values()) or 1)
+    counted = {
+        term: min(weights[term], _RAREST) * (1 if term in things else 0.2 + 0.8 * rarity(word, "en"))
+        for term, word in asked.items()
+    }
+    whole, absent = sum(counted.values()) or 1, set(missing) - found.nearby
+    return 1 - sum(counted[term] for term in missing) / whole, 1 - sum(counted[term] for term in absent) / whole
 
 
 def _has_wanted_figure(question: str, text: str, language: str | None) -> bool:

@@ -7,7 +7,7 @@ from domain.library import Citation, Figure, Guide, Row, Statement
 from domain.spans import stamp
 
 UNANSWERED = "The recordings do not seem to answer this."
-_VERDICTS = {"agree": "✓ Agree", "differ": "**≠ Differ**", "single": "One source"}
+_VERDICTS = {"agree": "✓ Agree", "differ": "**✗ Differ**", "single": "One source"}
 
 
 def answer_text(statements: Sequence[Statement]) -> str:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from graph.librarian import Librarian
 
 LONGEST_TEXT, MOST_JOBS, MOST_COMPARED, MOST_HITS = 500, 200, 12, 100
+_NEAREST = 3
 LOCAL_SITE = "http://127.0.0.1:8000"
 
 
@@ -56,7 +57,8 @@ class Library:
             state = self._run("ask", given, config, librarian)
         statements = [Statement.model_validate(statement) for statement in state["statements"]]
         told = {"answered": bool(statements), "answer": answer_text(statements), "statements": statements}
-        return Reply(question=question, **told, **_outcome(config, librarian, started))
+        nearest = [] if statements else self.search(state["earlier"][-1][0], scope, _NEAREST).items
+        return Reply(question=question, nearest=nearest, **told, **_outcome(config, librarian, started))
 
     def guide(self, request: str, scope: Scope, thread: str | None = None, site: str = LOCAL_SITE) -> Guide:
         """With a thread, the request is a follow-up. `site` is for the links, unless the settings name it."""

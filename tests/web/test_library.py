@@ -31,7 +31,7 @@ def test_collecting_searching_asking_and_comparing(page, server, tmp_path):
 
     page.get_by_role("tab", name="Guide").click()
     page.get_by_role("button", name="Write").click()
-    expect(page.get_by_role("row", name="≠ Differ").get_by_role("link")).to_have_text(["6 hours", "4 hours"])
+    expect(page.get_by_role("row", name="✗ Differ").get_by_role("link")).to_have_text(["6 hours", "4 hours"])
     with page.expect_download() as saving:
         page.get_by_role("button", name="Save as Markdown").click()
     assert f"[6 hours](<http://127.0.0.1:{server.port}/#/jobs/" in Path(saving.value.path()).read_text()

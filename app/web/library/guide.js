@@ -2,7 +2,7 @@ import { postJson } from "../api.js";
 import { fill, h } from "../dom.js";
 import { addressOf, notices, prompt, statement } from "./parts.js";
 
-const VERDICTS = { agree: "✓ Agree", differ: "≠ Differ", single: "One source" };
+const VERDICTS = { agree: "✓ Agree", differ: "✗ Differ", single: "One source" };
 
 function table({ videos, rows }) {
   const figures = (cell) =>
