@@ -25,7 +25,23 @@ _SPOKEN_UNIT = re.compile(rf"(?<=\d )({'|'.join(_SPOKEN_UNITS)})s?\b")
 _BASES = ("second", "meter", "gram", "liter", "byte", "watt", "volt", "hertz", "pascal", "newton", "ampere", "joule",
           "meter/second", "meter**2")  # fmt: skip
 _OTHER_UNITS = {"dollar", "euro", "bpm", "rpm", "ppm", "fps", "kcal", "calorie", "db", "decibel"}
-_NOT_UNITS = {"a", "am", "as", "at", "in", "us", "pm", "point", "points", "line", "lines", "link", "links", "hand"}
+_NOT_UNITS = {
+    "a",
+    "am",
+    "uh",
+    "as",
+    "at",
+    "in",
+    "us",
+    "pm",
+    "point",
+    "points",
+    "line",
+    "lines",
+    "link",
+    "links",
+    "hand",
+}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """`showtell mcp`: the library's services as tools for an assistant, on standard input and output."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -56,8 +57,10 @@ class _Tools:
     def analyse(self, path: str, language: str = "", vocabulary: str = "", collection: str | None = None) -> Job:
         """Begin to analyse a video, audio or caption file on this machine. Follow the job with `status`."""
         options = parse_options(vocabulary, language=language)
-        if (file := Path(path).expanduser()).is_dir():
+        if os.path.isdir(file := Path(os.path.expanduser(path))):  # noqa: PTH111, PTH112  (Path's own would raise.)
             raise BadInput("invalid_request", "Give one file, not a folder.")
+        if not os.path.isfile(file):  # noqa: PTH113
+            raise BadInput("file_not_found", "There is no such file.")
         (item,) = find_inputs([file], None, options.language)
         if item.problem:
             raise item.problem

@@ -23,24 +23,24 @@ class Conversation(TypedDict, total=False):
     collection: str | None
     jobs: list[str]
     question: str
-    earlier: list[list[str]]
+    earlier: list[list[Any]]
     """Each an Asked, the latest last."""
     statements: list[Json]
 
 
 def _understand(state: Conversation, runtime: Runtime[Librarian]) -> Conversation:
     question, earlier = state["question"], [Asked(*asked) for asked in state.get("earlier", [])]
-    asked = following(earlier[-1] if earlier else None, question)
+    asked = following(earlier[-1] if earlier else None, question, runtime.context.names() if earlier else {})
     if earlier:
         reworded = runtime.context.consult(partial(writing.standalone, [a.query for a in earlier], question), None)
-        asked = Asked(reworded) if reworded and reworded != question else asked
+        asked = Asked(reworded, "", asked.jobs) if reworded and reworded != question else asked
     return {"earlier": [list(one) for one in [*earlier, asked][-_REMEMBERED:]]}
 
 
 def _answer(state: Conversation, runtime: Runtime[Librarian]) -> Conversation:
     librarian, asked = runtime.context, Asked(*state["earlier"][-1])
     if wants_overview(asked.query):
-        statements = [told for job in librarian.jobs()[-_SUMMARIES:] for told in summary_of(librarian.report(job))]
+        statements = [told for job in [*librarian.names()][-_SUMMARIES:] for told in summary_of(librarian.report(job))]
     else:
         statements = _found(asked, librarian)
     librarian.quoting(citation.job_id for statement in statements for citation in statement.citations)
@@ -48,7 +48,7 @@ def _answer(state: Conversation, runtime: Runtime[Librarian]) -> Conversation:
 
 
 def _found(asked: Asked, librarian: Librarian) -> list[Statement]:
-    findings, written = librarian.find((), *asked, _PASSAGES), None
+    findings, written = librarian.find(asked.jobs, asked.query, asked.context, _PASSAGES), None
     if findings.found:
         request = [(asked.query, writing.citable(findings.found))]
         (written,) = librarian.consult(partial(writing.answers, request), findings.found[0].language) or [None]

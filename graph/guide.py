@@ -12,14 +12,14 @@ from agents.library import writing
 from agents.library.answering import quotes
 from agents.library.comparing import compared
 from agents.library.figures import facts_of
-from agents.library.guiding import IN_SHORT, MOST_SECTIONS, Brief, summary_of
+from agents.library.guiding import IN_SHORT, MOST_SECTIONS, Brief, by_kind, summary_of
 from agents.wording import capitalised
 from domain.library import Citation, Section
 from domain.report import Notice
 from graph.librarian import Librarian
 from graph.state import Json
 
-_PASSAGES, _QUOTES = 3, 2  # For each video and aspect.
+_PASSAGES, _QUOTES = 3, 4  # For each video and aspect.
 _REMEMBERED = 4  # Wishes.
 
 
@@ -82,7 +82,10 @@ def _quote(state: Draft, runtime: Runtime[Librarian]) -> Draft:
     sections, sources = [Section.model_validate(section) for section in state["sections"]], {}
     for aspect in filter(brief.allows, brief.aspects):
         each = [librarian.find([job], aspect, brief.subject, _PASSAGES) for job in state["jobs"]]
-        told = [[*filter(brief.keeps, quotes(aspect, own, librarian.embedders))][:_QUOTES] for own in each]
+        told = []
+        for job, own in zip(state["jobs"], each, strict=True):
+            found = by_kind(aspect, librarian.report(job)) or quotes(aspect, own, librarian.embedders, most=3)
+            told.append([*filter(brief.keeps, found)][:_QUOTES])
         sections.append(Section(title=aspect, statements=[statement for own in told for statement in own]))
         in_turn = [own.found[rank] for rank in range(_PASSAGES) for own in each if rank < len(own.found)]
         lines = [citation for own in told for statement in own for citation in statement.citations]

@@ -32,8 +32,8 @@ def consultant_for(
 class Librarian:
     find: Callable[[Sequence[str], str, str, int], Findings]
     """Within these jobs, or all of the request's if none: the query, its context, and how many passages."""
-    jobs: Callable[[], list[str]]
-    """All of the request's, oldest first."""
+    names: Callable[[], dict[str, str]]
+    """Of all the request's jobs by id, oldest first."""
     report: Callable[[str], Report]
     embedders: Embedders
     quoting: Callable[[Iterable[str]], None]

@@ -1,11 +1,11 @@
 """An answer with no language model: the lines that fit a question best, or none if nothing does."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agents.library.ranking import Findings, Found
-from agents.library.terms import sought
+from agents.library.terms import sought, terms_of
 from agents.quantities import find_quantities
 from agents.tagging import tagged
 from agents.wording import tidy
@@ -16,17 +16,18 @@ from domain.text import word_count
 
 Embedders = Callable[[str | None], Embedder]
 
-_ELLIPSIS = re.compile(r"(?i)\W*(?:(?:and |but |so )?(?:what|how) about|and (?!how|wh|is|are|do|did|can|should))")
+_ELLIPSIS = re.compile(r"(?i)^\W*(?:(?:and |but |so )?(?:what|how) about|and (?!how|wh|is|are|do|did|can|should))")
 _OVERVIEW = re.compile(r"(?i)\b(?:about\W*$|summar\w+|overview|(?:main|key) points?|whole|meetings?|lectures?)")
 _MEASURE = re.compile(r"(?i)\bhow (?:long|many|much|hot|warm|cold|far|often|old|big|large|high|fast|heavy)\b")
-_NUMERIC = re.compile(rf"{_MEASURE.pattern}|\b(?:temperature|time|size|price|cost|percent\w*|weight|amount)\b")
+_NUMERIC = re.compile(rf"{_MEASURE.pattern}|\b(?:temperature|time|size|price|cost|percent\w*|weight|amount)s?\b")
 _UNIT_OF = {"long": ("second", "meter"), "hot": ("degree",), "temperature": ("degree",), "time": ("second",)}
+_UNIT_OF |= dict.fromkeys(("price", "cost"), ("dollar", "euro", "pound")) | {"amount": ("gram", "liter")}
 _FRAMING = re.compile(
     r"(?i)\b(?:group|team|members?|deci(?:de|sion)\w*|conclu\w+|opinions?|(?:dis)?agree\w*|recommend\w*|suggest\w*"
     r"|propos\w+|evaluat\w+|elaborate|mainly)\b"
 )
 _IN_RECORDING, _IN_PASSAGE = 0.6, 0.2  # So much of the question must be in each,
-_ABOUT = 0.35  # and unless the passage has it all, a line of it must be this like the question.
+_ABOUT = 0.35  # and unless a passage has it all, some line must be this like the question.
 _RAREST = 3.0  # No one word of a long question counts for more.
 _SYNONYM, _SAME_THING = 0.55, 0.75  # The likeness of two words. Nouns need more: chicken is much like pork.
 _NEAR_THE_BEST = 0.8
@@ -38,30 +39,47 @@ class Asked(NamedTuple):
     query: str
     context: str = ""
     """Earlier questions, which may say what `it` is."""
+    jobs: Sequence[str] = ()
+    """If it is about only some."""
+
+
+class _Scored(NamedTuple):
+    score: float
+    is_apt: bool
+    gives_figure: bool
+    """Of the kind that is asked for, and with some word of the question."""
+    citation: Citation
 
 
 def wants_overview(question: str) -> bool:
     return bool(_OVERVIEW.search(question)) and not sought(_OVERVIEW.sub("", question), or_all=False)
 
 
-def following(earlier: Asked | None, question: str) -> Asked:
-    """`What about the second one?` and `Why?` ask the last question again, with a change."""
+def following(earlier: Asked | None, question: str, names: Mapping[str, str]) -> Asked:
+    """`Why?` asks the last question again. `What about X?` asks it of that recording, or asks the like about X."""
     if earlier is None or wants_overview(question):
         return Asked(question)
-    if _ELLIPSIS.match(question) or not sought(question, or_all=False):
-        return Asked(f"{question} {earlier.query}"[:500], earlier.context)
-    return Asked(question, f"{earlier.query} {earlier.context}"[:300])
+    rest, context = _ELLIPSIS.sub("", question, count=1), f"{earlier.query} {earlier.context}"[:300]
+    if not (new := sought(rest, or_all=False).keys()):
+        return earlier
+    if rest == question:
+        return Asked(question, context)
+    named = [job for job, name in names.items() if new <= set(terms_of(name))]
+    if 0 < len(named) < len(names):
+        return earlier._replace(jobs=named)
+    measure = None if _NUMERIC.search(rest) else _MEASURE.search(earlier.query)
+    return Asked(f"{measure[0] if measure else ''} {rest.strip()}".strip(), context)
 
 
 def quotes(question: str, findings: Findings, embedders: Embedders, most: int = 5) -> list[Statement]:
     """Each recording's best line comes before any one's second best."""
     scored = [
-        pair for found in findings.found for pair in _scored(question, found, findings, embedders(found.language))
+        line for found in findings.found for line in _scored(question, found, findings, embedders(found.language))
     ]
-    scored.sort(key=lambda pair: -pair[0])
-    good = [citation for score, citation in scored if score >= _NEAR_THE_BEST * scored[0][0]]
-    with_figure = [citation for citation in good if _has_wanted_figure(question, citation.quote, "en")]
-    good = with_figure if with_figure[:1] == good[:1] else good
+    if not any(line.is_apt for line in scored):
+        return []
+    scored = sorted([line for line in scored if line.gives_figure] or scored, key=lambda line: -line.score)
+    good = [line.citation for line in scored if line.score >= _NEAR_THE_BEST * scored[0].score]
     firsts = {citation.job_id: citation for citation in reversed(good)}
     chosen: list[Citation] = []
     for citation in sorted(good, key=lambda citation: firsts[citation.job_id] is not citation):
@@ -79,22 +97,23 @@ def _repeats(one: Citation, other: Citation) -> bool:
     return one.job_id == other.job_id and (same or overlaps)
 
 
-def _scored(question: str, found: Found, findings: Findings, embedder: Embedder) -> Iterator[tuple[float, Citation]]:
+def _scored(question: str, found: Found, findings: Findings, embedder: Embedder) -> Iterator[_Scored]:
     lines, words = found.passage.lines, findings.words
     in_passage, in_recording = _covered(question, found, findings, embedder)
     if in_passage < _IN_PASSAGE or in_recording < _IN_RECORDING:
         return
     vectors = embedder.embed([question, *(line.text for line in lines)])
-    if (likeness := vectors[1:] @ vectors[0]).max() < _ABOUT and words.share(found.passage.text) < 0.99:
-        return
+    likeness, has_all = vectors[1:] @ vectors[0], words.share(found.passage.text) > 0.99
     shared = _FOR_PASSAGE * found.score + _FOR_NAME * words.share(found.video.name) * _is_told_apart(found, findings)
     for place, line in enumerate(lines):
-        own = (words.share(f"{line.speaker or ''} {line.text}", found.language) + float(likeness[place])) / 2
-        own += _FOR_FIGURE * _has_wanted_figure(question, line.text, found.language)
+        share = words.share(f"{line.speaker or ''} {line.text}", found.language)
+        has_figure = _has_wanted_figure(question, line.text, found.language)
+        own = (share + float(likeness[place])) / 2 + _FOR_FIGURE * has_figure
         citation = found.citation(_with_sequel(lines[place:], question, found.passage.source == "said"))
         if found.passage.source == "said":
             citation = citation.model_copy(update={"quote": tidy(citation.quote, found.language)})
-        yield own * min(word_count(citation.quote) / 3, 1) + shared, citation
+        score = own * min(word_count(citation.quote) / 3, 1) + shared
+        yield _Scored(score, has_all or likeness[place] >= _ABOUT, has_figure and share > 0, citation)
 
 
 def _is_told_apart(found: Found, findings: Findings) -> bool:
@@ -123,10 +142,15 @@ def _covered(question: str, found: Found, findings: Findings, embedder: Embedder
     return 1 - sum(counted[term] for term in missing) / whole, 1 - sum(counted[term] for term in absent) / whole
 
 
+def units_named(aspect: str) -> Sequence[str]:
+    """If it is just a kind of quantity, such as `Times`."""
+    return _UNIT_OF.get(aspect.lower().removesuffix("s"), ())
+
+
 def _has_wanted_figure(question: str, text: str, language: str | None) -> bool:
     if not (asked := _NUMERIC.search(question)):
         return False
-    units = _UNIT_OF.get(asked[0].lower().removeprefix("how "))
+    units = _UNIT_OF.get(asked[0].lower().removeprefix("how ").removesuffix("s"))
     return any(units is None or quantity.unit in units for quantity in find_quantities(text, language))
 
 

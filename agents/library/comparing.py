@@ -10,13 +10,19 @@ from agents.library.figures import Fact
 from agents.library.terms import sought
 from domain.library import Row
 from domain.protocols import Embedder
+from domain.text import digits
 from inference.embeddings import Vectors
 
 _FOR_WORDS, _FOR_LABEL, _FOR_CONTEXT = 0.3, 0.45, 0.25
 _SAME_THING = 0.4
 _IF_ALONE = 0.15  # Each recording has only this one figure of its kind, such as one temperature.
 _CONVERTED = 0.03  # People round when they convert a unit.
-_CONVERTED_DEGREES = 8  # Fahrenheit: 180 °C is given as 350 °F.
+_OVEN_F, _OVEN_SLACK_F = 250, 8  # From this heat on, 180 °C is given as 350 °F.
+_SAME_WORD = 0.62
+_KIND = re.compile(
+    r"(?:time|temp(?:erature)?|length|size|amount|count|pressure|weight|duration|speed|rate|price|cost)s?"
+)
+_OPPOSITES = re.compile(r"(?i)\b(?:min(?:imum)?\b.*\n.*\bmax|low(?:est)?\b.*\n.*\bhigh|front\b.*\n.*\b(?:rear|back)\b)")
 _MOST_FACTS = 300  # Of one recording.
 _MOST_SHARED, _MOST_ROWS = 40, 60
 
@@ -60,7 +66,7 @@ def _likeness(facts: Sequence[tuple[int, Fact]], embedder: Embedder) -> Vectors:
     labels = embedder.embed([fact.label.lower() for _, fact in facts])
     contexts = embedder.embed([_context(fact) for _, fact in facts])
     likeness = _FOR_LABEL * labels @ labels.T + _FOR_CONTEXT * contexts @ contexts.T
-    terms, having = [sought(fact.label).keys() for _, fact in facts], dict[str, list[int]]()
+    terms, having = [_terms(fact.label) for _, fact in facts], dict[str, list[int]]()
     for n, own in enumerate(terms):
         for term in own:
             having.setdefault(term, []).append(n)
@@ -72,10 +78,28 @@ def _likeness(facts: Sequence[tuple[int, Fact]], embedder: Embedder) -> Vectors:
     same_kind, same_column = kinds[:, None] == kinds, columns[:, None] == columns
     alone = ((same_kind & same_column).sum(axis=1) == 1) & (kinds != "")
     likeness += _IF_ALONE * np.outer(alone, alone)
-    # `Sugar: 2 tbsp` and `Sugar: 30 g` are of one thing, though nobody can say whether they agree.
-    amounts = np.isin(kinds, ("gram", "liter"))
-    named_alike = shared == np.maximum.outer(sizes, sizes)
-    return np.asarray(likeness * (same_kind | (np.outer(amounts, amounts) & named_alike)) * ~same_column, np.float32)
+    likeness *= same_kind & ~same_column
+    for one, two in np.argwhere(np.triu(likeness >= _SAME_THING)):
+        if _contrast(facts[one][1].label, facts[two][1].label, embedder):
+            likeness[one, two] = likeness[two, one] = 0
+    return np.asarray(likeness, np.float32)
+
+
+def _terms(label: str) -> dict[str, str]:
+    """`Fixer` is `fix`."""
+    return {re.sub(r"(?<=\w{3})er$", "", term): word for term, word in sought(label).items()}
+
+
+def _contrast(one: str, other: str, embedder: Embedder) -> bool:
+    """`Prep time` and `Cook time` share only the kind of quantity, and each says of what else."""
+    if _OPPOSITES.search(f"{one}\n{other}") or _OPPOSITES.search(f"{other}\n{one}"):
+        return True
+    first, second = _terms(one), _terms(other)
+    shared = [first[term] for term in first.keys() & second.keys()]
+    own = [" ".join(word for term, word in a.items() if term not in b) for a, b in ((first, second), (second, first))]
+    if not shared or not all(own) or not all(map(_KIND.fullmatch, shared)):
+        return False
+    return float(np.dot(*embedder.embed(own))) < _SAME_WORD
 
 
 def _context(fact: Fact) -> str:
@@ -86,8 +110,13 @@ def _context(fact: Fact) -> str:
 def _row(facts: Sequence[tuple[int, Fact]], columns: int) -> Row:
     cells, own = dict(facts), [fact for _, fact in facts]
     differ = any(len(fact.figures) > 1 for fact in own) or not all(agree(*pair) for pair in combinations(own, 2))
+    labels: list[str] = []  # Each that adds to the others is shown, so that a reader can see a wrong pairing.
+    for fact in sorted(own, key=lambda fact: fact.figures[0].source == "said"):
+        mine = {term for term, word in _terms(fact.label).items() if not _KIND.fullmatch(word)}
+        if not any(mine <= _terms(label).keys() or _terms(label).keys() <= mine for label in labels):
+            labels.append(fact.label)
     return Row(
-        label=min(own, key=lambda fact: fact.figures[0].source == "said").label,
+        label=" / ".join(labels[:3]),
         verdict="differ" if differ else "agree" if len(own) > 1 else "single",
         cells=[cells[column].figures if column in cells else [] for column in range(columns)],
     )
@@ -96,13 +125,16 @@ def _row(facts: Sequence[tuple[int, Fact]], columns: int) -> Row:
 def agree(one: Fact, other: Fact) -> bool:
     """Equal, or within a range. Unlike a speaker who rounds a slide, two recordings that say 140 and 145 differ."""
     first, second = one.quantity, other.quantity
-    if first.measured and first.unit != second.unit:
+    if one.bound * other.bound < 0 or (one.rate and other.rate and one.rate != other.rate):
         return False
+    if not first.measured and first.value == second.value != round(first.value):  # Version 3.10 is not 3.1.
+        return digits(one.figures[0].value) == digits(other.figures[0].value)
     if first.unit == "degree" and one.scale != other.scale:
         if "c" in (one.scale, other.scale) or not (one.scale and other.scale):
             celsius, rest = sorted((one, other), key=lambda fact: (fact.scale != "c", fact.scale == "f"))
             low, high = (1.8 * end + 32 for end in _ends(celsius))
-            if _meet((low - _CONVERTED_DEGREES, high + _CONVERTED_DEGREES), _ends(rest)):
+            near = _OVEN_SLACK_F if low >= _OVEN_F else 1
+            if _meet((low - near, high + near), _ends(rest)):
                 return True
         return not (one.scale and other.scale) and _meet(_ends(one), _ends(other))
     slack = 1e-9 if first.factor == second.factor else _CONVERTED
@@ -111,8 +143,9 @@ def agree(one: Fact, other: Fact) -> bool:
 
 
 def _ends(fact: Fact) -> tuple[float, float]:
-    low, high = sorted(fact.signed * fact.quantity.factor * end for end in (fact.quantity.value, fact.quantity.upto))
-    return low, high
+    quantity = fact.quantity
+    low = fact.signed * quantity.value * quantity.factor
+    return low, quantity.upto * quantity.factor if quantity.upto != quantity.value else low
 
 
 def _meet(one: tuple[float, float], other: tuple[float, float]) -> bool:

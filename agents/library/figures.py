@@ -10,7 +10,7 @@ from agents.quantities import Quantity, located_quantities
 from agents.reference import is_supposed
 from agents.slides import content_lines, is_formality, without_mark
 from agents.tagging import tagged
-from agents.wording import capitalised
+from agents.wording import capitalised, tidy
 from agents.words import is_content, label_stems, rarity
 from domain.library import Figure, Line, Source, picture_route
 from domain.report import Correlation, Frame, Report
@@ -24,6 +24,9 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_][\w'’-]*")
 _RESTATING = re.compile(
     r"^[ ,(]*(?:\w+,? )?(?:which is|that is|that's|or) (?:about )?$|^ ?\($"
 )  # The last in other units.
+_RATE = re.compile(r"(?i)^(?: \w+){0,2}(?: per | each | every |/| an? (?=hour|day|week|month|year))([^\W\d]+)")
+_AT_LEAST = re.compile(r"(?i)(?:\b(?:over|more than|at least|above)|[>≥]) ?\d")
+_AT_MOST = re.compile(r"(?i)(?:\b(?:under|less than|at most|below|up to)|[<≤]) ?\d")
 _ARTICLES = ("the", "your", "our", "my")
 _LIGHT = re.compile(
     r"(?i)(?:take|need|want|keep|set|use|last|give|leave|let|put|get|make|go|come|add|aim|like|tr[yi]|stay|start)(?:e?s)?"
@@ -40,6 +43,10 @@ class Fact:
     """-1 or 1."""
     scale: str
     """`c` or `f` for a temperature that says which."""
+    rate: str
+    """`day` in `5 mg per day`."""
+    bound: int
+    """-1 for `under`, 1 for `over`, and else 0."""
     figures: list[Figure]
     """The screen's, and the speaker's too if that differs."""
     context: list[str] = field(default_factory=list)
@@ -94,7 +101,10 @@ def _fact(report: Report, line: Line, source: Source, label: str, quantity: Quan
         image=picture_route(report.job_id, line.frame),
         value=value,
     )
-    return Fact(capitalised(label), quantity, -1 if sign else 1, scale, [figure])
+    rate, worded = _RATE.search(after), before + around[1]
+    bound = bool(_AT_LEAST.search(worded)) - bool(_AT_MOST.search(worded))
+    per = rate[1].lower().removesuffix("s")[:3] if rate else ""
+    return Fact(capitalised(label), quantity, -1 if sign else 1, scale, per, bound, [figure])
 
 
 def _located(text: str, language: str | None) -> Iterator[tuple[Quantity, list[str]]]:
@@ -137,7 +147,7 @@ def _parted(line: str) -> tuple[str, str]:
 
 def _said(report: Report, line: Line) -> Iterator[Fact]:
     language = report.video.language
-    for place, (quantity, around) in enumerate(_located(line.text, language)):
+    for place, (quantity, around) in enumerate(_located(tidy(line.text, language), language)):
         if place and _RESTATING.search(around[0]):
             continue
         yield _fact(report, line, "said", _subject(quantity, around[0], around[2], language), quantity, around)

@@ -2,12 +2,16 @@
 
 import re
 
+from agents.library.answering import units_named
+from agents.library.figures import facts_of
 from agents.library.terms import sought, terms_of
 from agents.wording import capitalised
 from domain.library import Citation, Row, Statement, picture_route
 from domain.report import Frame, Model, Report, Segment
 
 MOST_SECTIONS = 8
+_MOST_STEPS = 4
+_SET_UP = re.compile(r"(?i)set(?:ting)?[- ]?up|prep(?:aration|aring)?|getting started")
 IN_SHORT = "In short"
 
 
@@ -25,7 +29,10 @@ class Brief(Model):
     def of(cls, request: str) -> "Brief":
         """`pork loin: temperature, set-up, time` has three aspects."""
         listed = request.partition(": ")[2] or request
-        aspects = [capitalised(part.strip(" .")) for part in re.split(r", (?:and )?|[;，、]", listed)]
+        aspects = [
+            capitalised(part.strip(" ."))
+            for part in re.split(r",(?!\d{3}) *(?:and )?|[;，、]" + "| and " * (": " in request), listed)
+        ]
         return cls(request=request, aspects=[*dict.fromkeys(filter(None, aspects))][:MOST_SECTIONS])
 
     @property
@@ -41,6 +48,34 @@ class Brief(Model):
 
     def keeps(self, statement: Statement) -> bool:
         return self.allows(statement.text)
+
+
+def by_kind(aspect: str, report: Report) -> list[Statement]:
+    """For aspects that go unnamed: a kind of quantity, or the set-up, which is a recording's early steps."""
+    if units := units_named(aspect):
+        figures = (fact.figures for fact in facts_of(report) if fact.quantity.unit in units)
+        cited = [
+            Citation(
+                **first.model_dump(exclude={"value", "disputed_by"}), disputed_by=others[0].quote if others else None
+            )
+            for first, *others in figures
+        ]
+    elif _SET_UP.fullmatch(aspect):
+        steps = (note for note in report.insights if note.kind == "step" and note.time < report.video.duration / 2)
+        place = {"job_id": report.job_id, "name": report.video.name}
+        cited = [
+            Citation(
+                **place,
+                time=n.time,
+                source="said" if n.evidence[0][0] == "s" else "shown",
+                evidence=n.evidence,
+                quote=n.text,
+            )
+            for n in steps
+        ][-_MOST_STEPS:]
+    else:
+        return []
+    return [Statement(text=quote, citations=[citation]) for quote, citation in {c.quote: c for c in cited}.items()]
 
 
 def summary_of(report: Report) -> list[Statement]:

@@ -102,7 +102,11 @@ def _check(sources: Mapping[str, Citation], desk: Desk, reply: Reply) -> None:
     names = sorted({name for c in sources.values() for name in (c.name, c.name.rpartition(".")[0]) if name}, key=len)
     claims = []
     for claim in reply.sentences:
-        text = claim.text
+        text, cited = claim.text, {sources[key].name for key in claim.evidence if key in sources}
+        if other := next(
+            (c.name for c in sources.values() if c.name in text and not any(c.name in n for n in cited)), None
+        ):
+            raise Rejected(f'"{text[:60]}" names {other}, but cites none of its lines.')
         for name in (name for name in reversed(names) if not name.replace(".", "").isdigit()):
             text = text.replace(name, "it") if any(map(str.isdigit, name)) else text
         claims.append(claim.model_copy(update={"text": text}))

@@ -11,7 +11,7 @@ from app.library.service import Library
 from app.settings import Settings
 from app.storage.index import Scope
 from app.storage.store import Store
-from domain.library import Guide, Hits, Reply
+from domain.library import Guide, Hit, Hits, Reply
 from domain.report import Notice
 from domain.spans import stamp
 from domain.text import one_line
@@ -54,9 +54,13 @@ def print_hits(hits: Hits, as_json: bool) -> None:
         if as_json:
             print_bytes(hit.model_dump_json().encode() + b"\n")
         else:
-            print(f"{hit.job_id[:8]}  {one_line(hit.name)}  {stamp(hit.time)}  {hit.source}\n  {one_line(hit.snippet)}")
+            print(_told(hit))
     if not hits.items:
         print("Nothing was found.", file=sys.stderr)
+
+
+def _told(hit: Hit) -> str:
+    return f"{hit.job_id[:8]}  {one_line(hit.name)}  {stamp(hit.time)}  {hit.source}\n  {one_line(hit.snippet)}"
 
 
 def print_reply(reply: Reply, as_json: bool) -> None:
@@ -66,6 +70,8 @@ def print_reply(reply: Reply, as_json: bool) -> None:
         return
     for line in reply.answer.splitlines():
         print("- " * reply.answered + one_line(line), flush=True)
+    if reply.nearest:
+        print("The nearest passages:", *map(_told, reply.nearest), sep="\n", flush=True)
     print(f"To follow up, add --thread {reply.thread}", file=sys.stderr)
 
 

@@ -112,6 +112,7 @@ def delete(ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Ids,
             for job in [named(store.records, given) for given in ids]:
                 store.delete(job.id)
                 typer.echo(f"Deleted {job.id} ({job.name})")
+            store.sweep()
 
 
 @cli.command()

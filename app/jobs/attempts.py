@@ -44,10 +44,17 @@ INTERRUPTED = Notice(code="interrupted", message="The job was interrupted too of
 
 class Attempts:
     def __init__(
-        self, settings: Settings, store: Store, agents: Sequence[Agent], metrics: JobMetrics, closing: threading.Event
+        self,
+        settings: Settings,
+        store: Store,
+        agents: Sequence[Agent],
+        metrics: JobMetrics,
+        closing: threading.Event,
+        shared: bool,
     ) -> None:
         self._settings, self._store, self._metrics = settings, store, metrics
         self._patiently, self.fitness = Patience(closing, settings.storage_wait_s), Fitness(settings, closing)
+        self._shared, self._in_a_team = shared, shared and store.database.address is not None
         self._models = Models.of(settings)
         self.load_embedder = EmbedderLoader(self._models.cache)
         helpers = (
@@ -59,7 +66,7 @@ class Attempts:
         self._analysis = Analysis([Node(agent, *helpers) for agent in agents], store.checkpoints, helpers[1])
         self.library = Library(settings, store, self.load_embedder, consultant_for(*helpers))
 
-    def run(self, job_id: str, attempt: int, child: Child, durably: Durably, may_hand_back: bool) -> None:
+    def run(self, job_id: str, attempt: int, child: Child, durably: Durably) -> None:
         """Raises Stopped if the attempt is to go on elsewhere, or later."""
         records, claim = self._store.records, f"{self._store.executor}/{uuid.uuid4().hex[:8]}"
         with bound_contextvars(job_id=job_id, attempt=attempt):
@@ -67,7 +74,7 @@ class Attempts:
             if job and job.deaths >= _MOST_DEATHS:
                 self._patiently(partial(self.finish, job, "failed", error=INTERRUPTED))
             elif job:
-                self._work(job, partial(self._report, job, child, durably, may_hand_back), child)
+                self._work(job, partial(self._report, job, child, durably), child)
             now = self._patiently(partial(records.find, job_id))
             if now and now.attempt == attempt and now.status in ACTIVE:
                 raise Stopped
@@ -106,9 +113,9 @@ class Attempts:
                     self._metrics.video_seconds.inc(report.video.duration)
                     self._metrics.cost.observe(sum(usage.cost for usage in report.usage.values()))
 
-    def _report(self, job: JobRecord, child: Child, durably: Durably, may_hand_back: bool) -> Report:
+    def _report(self, job: JobRecord, child: Child, durably: Durably) -> Report:
         def guarded(work: Callable[[], T]) -> T:
-            return self.fitness.guarding(work) if may_hand_back and job.deaths + 1 < _MOST_DEATHS else work()
+            return self.fitness.guarding(work) if self._in_a_team and job.deaths + 1 < _MOST_DEATHS else work()
 
         with ExitStack() as held:
             pipeline = guarded(partial(self._prepared, job, child, held))
@@ -118,7 +125,7 @@ class Attempts:
         settings, store, tracker = self._settings, self._store, Tracker(job, self._store.records, self._patiently)
         space = store.files.workspace(job.id, held.enter_context(store.incoming()).path, tracker)
         if job.origin and space.folder.path.exists() and not space.folder.media.exists():
-            job = download(job, space, tracker, store, settings)
+            job = download(job, space, tracker, store, settings, self._shared)
         if not (space.folder.media if job.media_type else space.folder.captions).exists():
             advice = "Every process needs the same SHOWTELL_STORAGE_URL."
             raise ShowtellError("files_missing", f"The worker did not find the job's upload. {advice}")

@@ -14,13 +14,13 @@ from domain.files import digest_of
 from domain.tracing import span
 
 
-def download(job: JobRecord, space: Workspace, tracker: Tracker, store: Store, settings: Settings) -> JobRecord:
-    assert job.origin
-    allowed = (settings.limits, settings.max_upload_bytes, settings.max_caption_bytes, settings.min_free_bytes)
+def download(
+    job: JobRecord, space: Workspace, tracker: Tracker, store: Store, settings: Settings, shared: bool
+) -> JobRecord:
+    """Whatever comes through the shared queue is held to the hosts that are allowed now."""
+    hosts = settings.import_hosts if shared else None
     with span("download"), tracker.logged("download") as entry, store.incoming() as folder, closing(Child()) as child:
-        media_type = child.call(
-            tasks.download, tracker.stage("probe"), job.origin, folder, job.options.language, allowed
-        )
+        media_type = child.call(tasks.download, tracker.stage("probe"), job, folder, settings, hosts)
         found = {"media_type": media_type, "digest": digest_of(folder.media)}
         tracker.patiently(partial(store.records.downloaded, job, **found))
         entry.detail = "It has good captions." if folder.captions.exists() else "It has no good captions."

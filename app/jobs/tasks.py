@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from domain.errors import Outage
 from domain.protocols import Progress
 from inference.cache import ModelCache
 
 if TYPE_CHECKING:
     from app.settings import Settings
     from app.storage.folders import JobFolder
-    from app.storage.job import Listed, Origin
+    from app.storage.job import JobRecord, Listed, Origin
     from domain.evidence import Heard, Seen
     from domain.recording import Limits, Options, Recording
     from speech.listener import Listener
@@ -63,18 +65,32 @@ def read_captions(progress: Progress, captions: Path, language: str | None, limi
     return module.read_captions(captions, language, limits)
 
 
-def list_videos(progress: Progress, origin: Origin, most: int) -> list[Listed]:
+def list_videos(progress: Progress, origin: Origin, most: int, hosts: Sequence[str] | None) -> list[Listed]:
     from app.library import fetching
 
-    return fetching.list_videos(progress, origin, most)
+    return fetching.list_videos(progress, origin, most, hosts)
 
 
 def download(
-    progress: Progress, origin: Origin, folder: JobFolder, language: str | None, allowed: tuple[Limits, int, int, int]
+    progress: Progress, job: JobRecord, folder: JobFolder, settings: Settings, hosts: Sequence[str] | None
 ) -> str:
     from app.library import fetching
+    from domain.probe import probe
 
-    return fetching.download(progress, origin, folder, language, fetching.Allowance(*allowed))
+    def working(share: float, detail: str | None = None) -> None:
+        progress(0, "Judging the language")
+
+    def listen() -> str | None:
+        recording = probe(folder.media, working, settings.limits)
+        with suppress(Outage):
+            if recording.has_sound:
+                return plan_speech(working, Models.of(settings), folder, recording.readable, None).language
+        return None
+
+    assert job.origin
+    sizes = (settings.max_upload_bytes, settings.max_caption_bytes, settings.min_free_bytes)
+    allowed = fetching.Allowance(settings.limits, *sizes, hosts)
+    return fetching.download(progress, job.origin, folder, job.options.language, allowed, listen)
 
 
 def write_wave(progress: Progress, media: Path, track: int | None, duration: float, target: Path) -> None:

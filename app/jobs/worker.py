@@ -53,7 +53,7 @@ class Worker:
         self._closing = threading.Event()
         self.supervisor = Supervisor(settings, store, len(children) if shared else 0, self if shared else None)
         self.metrics = JobMetrics(store, self.supervisor.routines)
-        self._attempts = Attempts(settings, store, agents, self.metrics, self._closing)
+        self._attempts = Attempts(settings, store, agents, self.metrics, self._closing, shared)
         self.library, self.fitness = self._attempts.library, self._attempts.fitness
         self._warm_up = threading.Thread(target=_warm_up, args=(self._attempts.load_embedder,), daemon=True)
 
@@ -130,8 +130,7 @@ class Worker:
         with self._store.using(job_id):
             child = self._take_slot()
             try:
-                in_a_team = self.shared and self._store.database.address is not None
-                self._attempts.run(job_id, attempt, child, _durably, may_hand_back=in_a_team)
+                self._attempts.run(job_id, attempt, child, _durably)
             finally:
                 self._idle.put(child)
 

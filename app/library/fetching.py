@@ -1,10 +1,11 @@
 """Listing and downloading through yt-dlp. This runs in a child process of its own, which it fences in for good."""
 
 import errno
+import resource
 import shutil
 import socket
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatchcase
 from heapq import merge
@@ -28,6 +29,7 @@ Info = dict[str, Any]
 _NATIVE = "[protocol~='^(https?|m3u8(_native)?|http_dash_segments)$']"  # Others would need another program.
 _FORMAT = f"bv*{_NATIVE}+ba{_NATIVE}/b{_NATIVE}/bv*{_NATIVE}/ba{_NATIVE}"
 _ORDER = ["res:1080", "vcodec:h264", "acodec:aac", "ext"]  # Enough to read a screen, and quick to decode.
+_LISTING_BYTES = 2 << 30
 _COVERED, _WORDS_A_MINUTE, _OVERHANG = 0.7, 30, 1.1  # What good captions reach, say, and stay within.
 
 
@@ -36,6 +38,7 @@ class Allowance(NamedTuple):
     media_bytes: int
     caption_bytes: int
     kept_free_bytes: int
+    hosts: Sequence[str] | None
 
 
 class _Silent:
@@ -48,7 +51,7 @@ def is_allowed(host: str, port: object, hosts: Sequence[str]) -> bool:
 
 
 @contextmanager
-def _downloader(origin: Origin, **options: object) -> Iterator[Any]:
+def _downloader(hosts: Sequence[str] | None, **options: object) -> Iterator[Any]:
     try:
         from yt_dlp import YoutubeDL
         from yt_dlp.utils import YoutubeDLError
@@ -58,16 +61,18 @@ def _downloader(origin: Origin, **options: object) -> Iterator[Any]:
     usual = {"logger": _Silent(), "noprogress": True, "cachedir": False, "socket_timeout": 20, "noplaylist": True}
     usual |= {"format": _FORMAT, "format_sort": _ORDER, "ffmpeg_location": "/nonexistent", "retries": 3}
     usual |= {"skip_unavailable_fragments": False, "fragment_retries": 3}
-    if origin.hosts is not None:
-        _fence(origin.hosts, refused)
+    if hosts is not None:
+        _fence(hosts, refused)
         usual["proxy"] = ""  # A proxy would fetch what the fence cannot see.
     try:
         with YoutubeDL(usual | options) as downloader:
             yield downloader
-    except YoutubeDLError as error:
+    except (YoutubeDLError, ValueError, MemoryError) as error:
         if refused:
             raise BadInput("host_not_allowed", f"{refused[0][:100]} is not in SHOWTELL_IMPORT_HOSTS.") from None
-        raise BadInput("import_failed", one_line(str(error).removeprefix("ERROR: "))[:300]) from None
+        raise BadInput(
+            "import_failed", one_line(str(error).removeprefix("ERROR: "))[:300] or "The page is too large."
+        ) from None
 
 
 def _fence(hosts: Sequence[str], refused: list[str]) -> None:
@@ -82,10 +87,13 @@ def _fence(hosts: Sequence[str], refused: list[str]) -> None:
     sys.addaudithook(watch)
 
 
-def list_videos(progress: Progress, origin: Origin, most: int) -> list[Listed]:
-    with _downloader(origin, extract_flat="in_playlist", playlistend=most) as downloader:
+def list_videos(progress: Progress, origin: Origin, most: int, hosts: Sequence[str] | None) -> list[Listed]:
+    with suppress(ValueError):  # Not every system has this limit. yt-dlp reads a page whole, however large.
+        resource.setrlimit(resource.RLIMIT_DATA, (_LISTING_BYTES, _LISTING_BYTES))
+    with _downloader(hosts, extract_flat="in_playlist", playlistend=most) as downloader:
         found = downloader.extract_info(origin.url, download=False)
-    return [*islice(_flattened(found, origin), most)]
+    videos = [*islice(_flattened(found, origin), most)]
+    return [video._replace(title=video.title.removesuffix(" (1)")) for video in videos] if len(videos) == 1 else videos
 
 
 def _flattened(info: Info, origin: Origin, item: int | None = None) -> Iterator[Listed]:
@@ -99,11 +107,18 @@ def _flattened(info: Info, origin: Origin, item: int | None = None) -> Iterator[
     extractor, plain = info.get("ie_key") or info.get("extractor_key"), url.partition("#")[0]
     by_site = info.get("id") and extractor not in (None, "Generic", "HTML5MediaEmbed")
     identity = f"{extractor}:{info['id']}" if by_site else f"{plain}#{item or ''}"
-    yield Listed(Origin(url=url, item=item, hosts=origin.hosts), one_line(info.get("title") or plain), identity)
+    yield Listed(Origin(url=url, item=item), one_line(info.get("title") or plain), identity)
 
 
-def download(progress: Progress, origin: Origin, folder: JobFolder, language: str | None, allowed: Allowance) -> str:
-    """Fills the folder, and returns the media type."""
+def download(
+    progress: Progress,
+    origin: Origin,
+    folder: JobFolder,
+    language: str | None,
+    allowed: Allowance,
+    listen: Callable[[], str | None],
+) -> str:
+    """Fills the folder, and returns the media type. `listen` judges the language of the downloaded file."""
 
     def watch(state: Info) -> None:
         done = state.get("downloaded_bytes") or 0
@@ -116,11 +131,13 @@ def download(progress: Progress, origin: Origin, folder: JobFolder, language: st
             raise OSError(errno.ENOSPC, "The disk is full.")
         progress(0, f"Downloading: {done / 1e6:.0f} MB")
 
-    chosen = {"playlist_items": str(origin.item or 1), "writesubtitles": True, "progress_hooks": [watch]}
-    with _downloader(origin, **chosen) as downloader:
+    chosen = {"playlist_items": str(origin.item or "1:2"), "writesubtitles": True, "progress_hooks": [watch]}
+    with _downloader(allowed.hosts, **chosen) as downloader:
         info = downloader.extract_info(origin.url, download=False)
         while "entries" in info:
-            info = next(iter(info["entries"]), None) or _nothing()
+            if len(entries := list(info["entries"])) > 1:
+                raise BadInput("import_failed", f"This is itself a playlist. Import {origin.url[:200]} alone.")
+            info = next(iter(entries), None) or _nothing()
         if info.get("is_live"):
             raise BadInput("import_failed", "This is a live stream. Import it once it has ended.")
         allowed.limits.check_length(info.get("duration") or 0)
@@ -131,7 +148,7 @@ def download(progress: Progress, origin: Origin, folder: JobFolder, language: st
             track.exists() or _nothing()
         _join(tracks, folder.media, progress) if len(tracks) > 1 else tracks[0].rename(folder.media)
         media_type = check(folder.media, allowed.limits)
-        if published := _published(info, language):
+        if published := _published(info, language, listen):
             _take_captions(downloader, info | published | {"protocol": published.get("protocol")}, folder, allowed)
     return media_type
 
@@ -161,14 +178,14 @@ def _join(tracks: Sequence[Path], target: Path, progress: Progress) -> None:
         track.unlink()
 
 
-def _published(info: Info, language: str | None) -> Info | None:
+def _published(info: Info, language: str | None, listen: Callable[[], str | None]) -> Info | None:
     """Those that the publisher gave, in the spoken language. A site's automatic ones are no better than Whisper."""
     usable = {
         code: own
         for code, forms in (info.get("subtitles") or {}).items()
         if (own := [form for form in forms if form.get("ext") in ("vtt", "srt")])
     }
-    if spoken := language or info.get("language"):
+    if usable and (spoken := language or info.get("language") or listen()):
         usable = {c: own for c, own in usable.items() if c.split("-")[0].lower() == spoken.split("-")[0].lower()}
     elif len(usable) > 1:  # Any of them may be a translation.
         return None

@@ -1,5 +1,6 @@
 """Making jobs of the videos at an address. A worker downloads each when its turn comes."""
 
+import threading
 from collections.abc import Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from domain.recording import Options
 
 MOST_VIDEOS = 200
 _LISTING_S = 120.0
+_listing = threading.Semaphore(2)  # Each takes a process.
 
 
 class Imported(NamedTuple):
@@ -32,8 +34,8 @@ class Importer:
     def videos(self, address: str, most: int) -> list[Listed]:
         if self._hosts is not None and not address.lower().startswith(("http://", "https://")):
             raise BadInput("invalid_request", "The address must start with http:// or https://.")
-        with closing(Child(_LISTING_S)) as child:
-            found = child.call(tasks.list_videos, unwatched, Origin(url=address, hosts=self._hosts), most)
+        with _listing, closing(Child(_LISTING_S)) as child:
+            found = child.call(tasks.list_videos, unwatched, Origin(url=address), most, self._hosts)
         if not found:
             raise BadInput("import_failed", "There is no video at this address.")
         return found

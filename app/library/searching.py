@@ -1,6 +1,7 @@
 """Finding passages. The full-text index and the vectors' sketches each propose a few hundred, which are then scored."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from domain.errors import Outage
 from domain.library import Column, Passage
 from domain.protocols import unwatched
 from domain.report import Notice
+from domain.text import with_digits
 from inference.embeddings import EmbedderLoader, Vectors, unit_rows
 
 _MOST_TERMS = 24
@@ -65,6 +67,8 @@ class Searcher:
 
     def _by_words(self, query: str, context: str, scope: Scope, passages: int) -> _Matches:
         """Also the numbers of the jobs that have each term."""
+        in_digits = with_digits(query, "en")  # Small numbers are mostly words: `the slow one`.
+        query = in_digits if set(re.findall(r"\d{2,}", in_digits)) - set(re.findall(r"\d+", query)) else query
         own = [*sought(query)][:_MOST_TERMS]
         terms = [*dict.fromkeys([*own, *sought(context)])][:_MOST_TERMS]
         if not own:

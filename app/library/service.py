@@ -51,13 +51,13 @@ class Library:
             if thread and scope == Scope(scope.owner):
                 earlier = self._graphs["ask"].get_state(config).values
                 jobs = [job for job in earlier.get("jobs", ()) if self._store.records.find(job)]
-                scope = Scope(scope.owner, earlier.get("collection"), jobs or earlier.get("jobs", ()))
+                scope = self._checked(Scope(scope.owner, earlier.get("collection"), jobs or earlier.get("jobs", ())))
             librarian = self._librarian(scope, config)
             given = {"question": question, "collection": scope.collection, "jobs": [*scope.jobs]}
             state = self._run("ask", given, config, librarian)
         statements = [Statement.model_validate(statement) for statement in state["statements"]]
         told = {"answered": bool(statements), "answer": answer_text(statements), "statements": statements}
-        nearest = [] if statements else self.search(state["earlier"][-1][0], scope, _NEAREST).items
+        nearest = [] if statements else self.search(state["earlier"][-1][0][:LONGEST_TEXT], scope, _NEAREST).items
         return Reply(question=question, nearest=nearest, **told, **_outcome(config, librarian, started))
 
     def guide(self, request: str, scope: Scope, thread: str | None = None, site: str = LOCAL_SITE) -> Guide:
@@ -147,8 +147,8 @@ class Library:
 
         return Librarian(
             find=find,
-            jobs=lambda: [volume.job_id for volume in self._store.index.volumes(scope)],
-            report=lambda job: self._results.report(self._results.job(job, scope.owner)),
+            names=lambda: {volume.job_id: volume.name for volume in self._store.index.volumes(scope)},
+            report=cache(lambda job: self._results.report(self._results.job(job, scope.owner))),
             embedders=cache(embedder),
             quoting=partial(self._store.threads.quote, config["configurable"]["thread_id"]),
             consultant=self._consultant,

@@ -41,7 +41,12 @@ class Collections:
             connection.execute(collections.delete().where(*member))
 
     def has(self, name: str, owner: str | None) -> bool:
-        query = sa.select(jobs.c.id).select_from(collections.join(jobs)).where(collections.c.name == name).limit(1)
+        query = (
+            sa.select(jobs.c.id)
+            .select_from(collections.join(jobs))
+            .where(collections.c.name == one_line(name))
+            .limit(1)
+        )
         with self._engine.connect() as connection:
             return connection.scalar(query if owner is None else query.where(jobs.c.owner == owner)) is not None
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from app.storage.schema import collections, indexed, jobs, passages
+from domain.text import one_line
 
 PLACE_BITS = 20  # A passage's id is its job's number, followed by its place in the job.
 _AT_ONCE = 500
@@ -20,7 +21,7 @@ class Scope(NamedTuple):
     jobs: Sequence[str] = ()
 
     def narrow(self, query: sa.Select[Any]) -> sa.Select[Any]:
-        members = sa.select(collections.c.job_id).where(collections.c.name == self.collection)
+        members = sa.select(collections.c.job_id).where(collections.c.name == one_line(self.collection or ""))
         query = query if self.owner is None else query.where(jobs.c.owner == self.owner)
         query = query if self.collection is None else query.where(jobs.c.id.in_(members))
         return query.where(jobs.c.id.in_(self.jobs)) if self.jobs else query
@@ -59,6 +60,12 @@ class Index:
             connection.execute(indexed.insert().values(summary))
             if rows:
                 connection.execute(passages.insert(), rows)
+
+    def scrub(self) -> None:
+        """FTS5 keeps the words of deleted passages until it merges its parts. PostgreSQL vacuums by itself."""
+        if self._engine.dialect.name == "sqlite":
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql("INSERT INTO passage_terms (passage_terms) VALUES ('optimize')")
 
     def volumes(self, scope: Scope) -> list[Volume]:
         about = (indexed.c[name] for name in Volume._fields[3:])

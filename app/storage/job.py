@@ -1,6 +1,5 @@
 """A job and its log, as they are stored and as the API shows them."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -36,8 +35,6 @@ class Origin(Model):
     url: str
     item: int | None = None
     """Which of several videos at that address, from 1."""
-    hosts: Sequence[str] | None = None
-    """If given, no others may be reached."""
 
 
 class Listed(NamedTuple):

@@ -141,9 +141,11 @@ class Store:
                     DiskFiles(self.root / "jobs").remove(lock.stem)  # Of a release that had no transits.
         if pending := self._transits.all():
             others = self.executors.alive().keys() - {self.executor}
-            for transit in pending:
-                if transit.executor not in others and not self.is_using(transit.job_id):
-                    self._settle(transit)
+            due = [t for t in pending if t.executor not in others and not self.is_using(t.job_id)]
+            if any(transit.attempts for transit in due):
+                self.index.scrub()
+            for transit in due:
+                self._settle(transit)
 
     def _settle(self, transit: Transit) -> None:
         self._transits.condemn(transit.job_id)

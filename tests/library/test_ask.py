@@ -31,7 +31,8 @@ def test_a_follow_up_remembers_the_question_and_the_scope_in_another_process(usu
     first = usual.library.ask("How long does the pork rest?", Scope(jobs=(usual.fast,)))
     assert cited(first) == {("fast.vtt", 20)}
     later = usual.library_with()
-    assert cited(later.ask("And the cook time?", Scope(), first.thread)) <= {("fast.vtt", 10), ("fast.vtt", 20)}
+    assert cited(later.ask("And the cook time?", Scope(), first.thread)) == {("fast.vtt", 10)}
+    assert not later.ask("What about Saturn?", Scope(), first.thread).answered
     thread = later.ask("How long does the pork rest?", Scope()).thread
     assert later.ask("What about the slow one?", Scope(), thread).statements[0].citations[0].time == 25
     assert ("slow.mp4", 25) not in cited(later.ask("What about the slow one?", Scope()))
@@ -67,6 +68,15 @@ def test_an_unsupported_answer_is_rejected_and_the_quotes_stand(usual, writing, 
     reply = writing.ask("Which planet has bright rings?", Scope())
     assert (reply.statements[0].written, reply.usage.rejected) == (False, 3)
     assert ([w.code for w in reply.warnings], "Saturn has bright" in reply.answer) == (["replies_rejected"], True)
+
+
+def test_a_model_cannot_credit_another_recording(usual, writing, chat):
+    def miscredit(request):
+        key = next(key for key, line in request.lines.items() if "fifteen" in line)
+        return {"sentences": [{"evidence": [key], "text": "In fast.vtt, let it rest for fifteen minutes under foil."}]}
+
+    chat.always["Reply"] = miscredit
+    assert "names fast.vtt" in writing.ask("How long does it rest?", Scope()).warnings[0].message
 
 
 def test_a_model_may_find_no_answer_or_be_down(usual, writing, chat):

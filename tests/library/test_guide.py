@@ -41,6 +41,17 @@ def test_slides_are_compared_with_speech_and_each_cell_is_linked(usual):
         ("Dose: 5-10 mg", "Dose: 8 mg", "agree"),
         ("Replicas: 3", "Replica count: 5", "differ"),
         ("Price: $40", "Cost: $45", "differ"),
+        ("Fever: 37 °C", "Fever: 104 °F", "differ"),
+        ("Dose: 5 mg per day", "Dose: 5 mg per hour", "differ"),
+        ("Wait: under 10 minutes", "Wait: over 10 minutes", "differ"),
+        ("Version: 3.10", "Version: 3.1", "differ"),
+        ("Storage: -5 to 8 °C", "Storage: 3 °C", "agree"),
+        ("Fixer: 5 minutes", "Fix for 8 minutes", "differ"),
+        ("Cook time: 10 minutes", "Cooking time: 10 minutes", "agree"),
+        ("Prep time: 10 minutes", "Cook time: 10 minutes", "single"),
+        ("Oven temperature: 200 °C", "Fridge temperature: 4 °C", "single"),
+        ("Minimum load: 5 kg", "Maximum load: 5 kg", "single"),
+        ("Sugar: 2 tbsp", "Sugar: 25 g", "single"),
         ("Cable length: 3 m", "Ceiling height: 3 m", "single"),
         ("Timeout: 30 seconds", "Timeout: 30 MB", "single"),
     ],
@@ -67,7 +78,23 @@ def test_a_tables_cells_are_figures(usual):
     prices = Table(header=["Plan", "Storage", "Price"], rows=[["Basic", "50 GB", "$4"], ["Team", "2 TB", "$12"]])
     jobs = [usual.add("a.mp4", said("These are the plans."), [shown("Plans", tables=[prices])])]
     jobs.append(usual.add("b.vtt", said("The price of the team plan is fifteen dollars.")))
-    assert table(usual.library.guide("", Scope(jobs=jobs)))["Team Price"] == ("differ", ["$12"], ["15 dollars"])
+    assert [*table(usual.library.guide("", Scope(jobs=jobs))).values()][:2] == [
+        ("differ", ["$12"], ["15 dollars"]),
+        ("single", ["50 GB"], []),
+    ]
+
+
+def test_fillers_are_neither_labels_nor_units(usual):
+    job = usual.add(
+        "a.vtt", said("Um , uh , five minutes .", "That is one uh point .", "The uh drying takes um 3 hours .")
+    )
+    assert [*table(usual.library.guide("", Scope(jobs=(job,))))] == ["Drying"]
+
+
+def test_an_aspect_that_is_a_kind_of_quantity_gets_every_videos_figures(usual):
+    _, amounts, times = usual.library.guide("pork: amounts and times", Scope(jobs=(usual.slow, usual.fast))).sections
+    assert [statement.text for statement in amounts.statements] == ["Glaze: 2 tbsp"]
+    assert [statement.citations[0].name for statement in times.statements] == ["slow.mp4"] * 2 + ["fast.vtt"] * 2
 
 
 def test_users_text_stays_text(usual):

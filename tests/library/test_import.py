@@ -32,7 +32,7 @@ def api(tmp_path_factory, site):
 
 
 def imported(api, url, **more):
-    answer = api.http.post("/v1/imports", json={"url": url, **more})
+    answer = api.http.post("/v1/imports", json={"url": url, "options": {"language": "en"}, **more})
     assert answer.status_code == 202, answer.text
     return [api.finished(f"/v1/jobs/{job['id']}") for job in answer.json()["items"]], answer.json()["skipped"]
 
@@ -52,6 +52,15 @@ def test_a_playlist_is_imported_with_its_captions_and_only_once(api, site):
     downloads = site.requests.count("/talk.mp4")
     assert imported(api, site.url("two.html"))[1] == [jobs[2]["id"]]
     assert site.requests.count("/talk.mp4") == downloads
+
+
+def test_a_translation_is_not_taken_for_the_speech(api, site):
+    french = site.put("fr.vtt", GOOD.format("Laissez reposer la viande quinze minutes."))
+    ((job,), _) = imported(api, site.page("fr.html", "Dubbed", "talk.mp4", french, "fr"), options={})
+    assert (job["name"], api.steps(f"/v1/jobs/{job['id']}")["download"]["detail"]) == (
+        "Dubbed",
+        "It has no good captions.",
+    )
 
 
 def test_captions_of_only_a_part_are_passed_over(api, site):
@@ -86,8 +95,16 @@ def test_no_other_host_is_reached_by_an_address_a_redirect_or_a_page(api, site, 
         for url in (elsewhere, site.url("away.mp4")):
             assert problem(api.http.post("/v1/imports", json={"url": url})) == (422, "host_not_allowed")
         assert problem(api.http.post("/v1/imports", json={"url": talk.as_uri()})) == (422, "invalid_request")
+        assert problem(api.http.post("/v1/imports", json={"url": "http://[::1"})) == (422, "import_failed")
         ((job,), _) = imported(api, site.page("embeds.html", "Embeds", elsewhere))
         assert (job["error"]["code"], other.requests) == ("host_not_allowed", [])
+
+
+def test_a_playlist_within_a_playlist_is_not_taken_for_its_first_video(api, site):
+    ((job,), _) = imported(
+        api, site.feed("outer.rss", Season=site.feed("inner.rss", A=site.url("one.html"), B=site.url("two.html")))
+    )
+    assert "itself a playlist" in job["error"]["message"]
 
 
 def test_the_size_limit_holds(api, site, talk):
@@ -95,12 +112,22 @@ def test_the_size_limit_holds(api, site, talk):
     assert (job["error"]["code"], list((api.data / "jobs" / job["id"]).iterdir())) == ("file_too_large", [])
 
 
-def test_it_is_off_in_the_api_unless_hosts_are_listed(server, site):
-    assert problem(server.http.post("/v1/imports", json={"url": site.url("one.html")})) == (403, "import_off")
+def test_without_a_list_of_hosts_neither_an_import_nor_a_retry_fetches(tmp_path, site):
+    (failed,) = json_lines(
+        showtell(tmp_path / "data", "import", "--json", site.feed("lost.rss", Lost=site.url("lost.html")))
+    )
+    with Server(tmp_path) as server:
+        route, requests = f"/v1/jobs/{server.get('/v1/jobs')['items'][0]['id']}", len(site.requests)
+        assert problem(server.http.post("/v1/imports", json={"url": site.url("one.html")})) == (403, "import_off")
+        server.http.post(f"{route}/retry")
+        codes = [job["error"]["code"] for job in (failed, server.finished(route))]
+        assert (codes, len(site.requests)) == (["import_failed", "host_not_allowed"], requests)
 
 
 def test_research_writes_a_guide_and_import_then_skips_its_videos(tmp_path, site):
-    result = showtell(tmp_path, "research", "rest & time", research_url=site.url("list.rss?q={query}&n={count}"))
+    result = showtell(
+        tmp_path, "research", "rest & time", "--language=en", research_url=site.url("list.rss?q={query}&n={count}")
+    )
     assert (result.returncode, "/list.rss?q=rest+%26+time&n=3" in site.requests) == (0, True)
     row = next(line for line in result.stdout.splitlines() if "15 minutes" in line)
     assert ("10 minutes" in row, "Differ" in row, "Gone: " in result.stderr) == (True, True, True)

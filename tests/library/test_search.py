@@ -30,6 +30,7 @@ def test_words_codes_and_meanings_are_found_at_their_second(shelf):
     assert (telescope.job_id, telescope.time, telescope.evidence[0], telescope.frame) == (shelf.planets, 5, "s5", None)
     assert found(shelf, "astronomy")[0].job_id == shelf.planets  # No recording has the word.
     assert found(shelf, "375")[0].time == 5  # It is spelled out.
+    assert "250" in found(shelf, "two hundred and fifty")[0].snippet
     assert found(shelf, "xyzzy") == found(shelf, "?!") == []
     with pytest.raises(BadInput):
         found(shelf, " ")
@@ -68,6 +69,18 @@ def test_deleting_a_job_empties_its_index_and_ends_the_threads_that_quote_it(she
     shelf.store.delete(planets)
     with shelf.store.database.engine.connect() as connection:
         assert [connection.scalar(sa.text(f"SELECT count(*) FROM {t}")) for t in ("passages", "threads")] == [0, 0]
+
+
+def test_no_word_of_a_deleted_job_stays_in_the_embedded_index(usual):
+    def stored():
+        with usual.store.database.engine.connect() as connection:
+            return b"".join(connection.scalars(sa.text("SELECT block FROM passage_terms_data")))
+
+    job = usual.add("secret.vtt", said("The password is qzxjkvwq."))
+    assert b"xjkvwq" in stored()
+    usual.store.delete(job)
+    usual.store.sweep()
+    assert b"xjkvwq" not in stored()
 
 
 def test_other_languages_and_overlays(shelf):

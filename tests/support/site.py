@@ -22,8 +22,8 @@ class Site(ThreadingHTTPServer):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return self.url(name)
 
-    def page(self, name, title, video, captions=None):
-        track = f'<track kind="captions" srclang="en" src="{captions}">' if captions else ""
+    def page(self, name, title, video, captions=None, language="en"):
+        track = f'<track kind="captions" srclang="{language}" src="{captions}">' if captions else ""
         return self.put(name, f'<html><title>{title}</title><video src="{video}">{track}</video></html>')
 
     def feed(self, name, **pages):

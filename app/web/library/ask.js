@@ -1,6 +1,6 @@
 import { postJson } from "../api.js";
 import { fill, h } from "../dom.js";
-import { notices, prompt, statement } from "./parts.js";
+import { notices, placeLink, prompt, statement } from "./parts.js";
 
 export function askPanel(scope) {
   const turns = h("div.turns.stack", { role: "log" });
@@ -18,7 +18,8 @@ export function askPanel(scope) {
       if (error.code === "thread_not_found") forget();
       throw error;
     });
-    const answer = reply.answered ? h("ul", {}, reply.statements.map(statement)) : h("p.faint", {}, reply.answer);
+    const nearest = reply.nearest.length > 0 && h("p.small.faint", {}, "Nearest:", reply.nearest.map((hit) => [" ", placeLink(hit)]));
+    const answer = reply.answered ? h("ul", {}, reply.statements.map(statement)) : [h("p", {}, reply.answer), nearest];
     turns.append(h("section", {}, h("h2", { dir: "auto" }, reply.question), notices(reply.warnings), answer));
     [thread, anew.hidden] = [reply.thread, false];
     Object.assign(form.field, { value: "", placeholder: "A follow-up" });
