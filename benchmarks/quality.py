@@ -1,10 +1,11 @@
-"""How right the reports are: make bench-quality [ONLY='talks decks hearing chapters correlations notes']."""
+"""How right the reports are: make bench-quality [ONLY='talks decks hearing chapters correlations notes guides']."""
 
 import sys
 from pathlib import Path
 
 from benchmarks import material
 from benchmarks.agents import chapters, correlations, notes
+from benchmarks.guides import guides
 from benchmarks.hearing import hearing
 from benchmarks.running import print_table
 from benchmarks.scoring import means, scored
@@ -29,6 +30,6 @@ def decks(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (talks, decks, hearing, chapters, correlations, notes)}
+    parts = {part.__name__: part for part in (talks, decks, hearing, chapters, correlations, notes, guides)}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]).resolve())
