@@ -14,7 +14,7 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/showtell models download
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 6 --dist loadfile --no-loadscope-reorder
 
 test-live: .venv/installed-dev
 	$(BIN)/showtell models download --english
@@ -50,7 +50,7 @@ $(PEERS)/installed: benchmarks/requirements.txt
 
 # Pins what is installed in .venv. Run it after an upgrade has passed the tests.
 constraints:
-	$(BIN)/pip list --format=freeze --exclude showtell --exclude pip --exclude setuptools > constraints.txt
+	$(BIN)/pip list --format=freeze --exclude showtell --exclude pip --exclude setuptools --exclude uv > constraints.txt
 
 schema: .venv/installed
 	$(BIN)/python -c 'import json, app.exports.schema as s; print(json.dumps(s.report_schema(), indent=1))' > docs/report.schema.json

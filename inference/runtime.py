@@ -19,7 +19,8 @@ def cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
         with suppress(OSError, ValueError):  # No such file, or `max`.
             quota, period = (int(word) for name in names for word in (cgroup / name).read_text().split())
             count = min(count, math.ceil(quota / period)) if quota > 0 else count
-    return min(count, _MOST_THREADS)
+    asked = os.getenv("OMP_NUM_THREADS", "")  # For several workers on one machine.
+    return min(count, int(asked) if asked.isdecimal() and int(asked) else _MOST_THREADS)
 
 
 def configure_libraries() -> None:

@@ -13,8 +13,10 @@ from app.api.guard import is_from_another_site
 from app.api.problems import Forbidden, Unauthorized, documented
 from app.jobs.service import Service
 from app.storage.job import JobRecord
+from domain.errors import TooLarge
 from domain.report import Model
 
+_MOST_BODY_BYTES = 200_000
 router = APIRouter(prefix="/v1/session", tags=["access"], responses=documented(401, 403))
 
 
@@ -48,14 +50,22 @@ Owner = Annotated[str | None, Depends(_owner)]
 
 
 class KeyFirst(APIRoute):
-    """For routes with a JSON body, which FastAPI would read before it runs their dependencies."""
+    """For routes with a JSON body, which FastAPI would read, whatever its size, before it runs their dependencies."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def checked(request: Request) -> Response:
             await _owner(request, await _service(request), await _read_bearer(request))
-            return await handle(request)
+            body = b""
+            async for chunk in request.stream():
+                if len(body := body + chunk) > _MOST_BODY_BYTES:
+                    raise TooLarge("body_too_large", f"The body may be at most {_MOST_BODY_BYTES:,} bytes long.")
+
+            async def again() -> dict[str, Any]:
+                return {"type": "http.request", "body": body}
+
+            return await handle(Request(request.scope, again))
 
         return checked
 

@@ -20,7 +20,6 @@ router = APIRouter(
     prefix="/v1",
     tags=["library"],
     route_class=KeyFirst,
-    max_body_size=200_000,
     responses=documented(401, 403, 404, 413, 422, 503),
 )
 

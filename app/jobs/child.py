@@ -20,7 +20,7 @@ R = TypeVar("R")
 
 _TICK_S = 0.25
 _STALL_S = 600.0
-_NICENESS = 10
+_NICENESS = 3
 
 
 class Child:

@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
@@ -9,6 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.api.ranges import wanted
+from app.storage.job import NewJob
+from app.storage.store import Store
+from domain.recording import Options
 from tests.support import clips
 from tests.support.running import Server, problem, until
 
@@ -160,8 +164,10 @@ def test_a_full_queue_says_when_to_come_back(keyed, captions):
 
 
 def test_old_jobs_expire_and_a_full_disk_takes_no_new_ones(tmp_path, captions):
-    with Server(tmp_path) as server:
-        server.finished(route := server.upload(captions))
+    with closing(Store(tmp_path / "data")) as store, store.incoming() as folder:
+        folder.captions.write_bytes(captions.read_bytes())
+        store.records.finish(job := store.admit(folder, NewJob(name="old.vtt", options=Options())), "failed")
+    route = f"/v1/jobs/{job.id}"
     with Server(tmp_path, retention_days=1 / 86400, min_free_bytes=10**18, worker_slots=0) as server:
         assert answer_to_headers_alone(server) == 507
         until(lambda: server.logged("Job expired"))

@@ -4,6 +4,7 @@ import re
 import signal
 import subprocess
 from collections import Counter
+from functools import partial
 
 from tests.support.running import AGENT_NAMES, SHOWTELL, Server, environment, is_gone, json_lines, showtell, until
 
@@ -58,7 +59,9 @@ def test_ctrl_c_cancels_the_job_of_analyze(server, long_talk):
         return next((job for job in server.get("/v1/jobs?limit=1")["items"] if job["name"] == "stopped.mp4"), {})
 
     (path := long_talk.with_name("stopped.mp4")).write_bytes(long_talk.read_bytes() + b"\0\0\0\x08free")
-    with subprocess.Popen([SHOWTELL, "analyze", path], env=environment(server.data)) as process:
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    command = [SHOWTELL, "analyze", path]
+    with subprocess.Popen(command, env=environment(server.data), preexec_fn=as_in_a_terminal) as process:
         until(lambda: newest().get("stage") == "frames")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130

@@ -12,9 +12,15 @@ from inference.runtime import cores
         ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
     ],
 )
-def test_a_containers_quota_limits_the_threads(tmp_path, files, limited):
+def test_a_containers_quota_limits_the_threads(tmp_path, files, limited, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     free = cores(tmp_path)
     (tmp_path / "cpu").mkdir()
     for name, content in files.items():
         (tmp_path / name).write_text(content)
     assert cores(tmp_path) == (1 if limited else free)
+
+
+def test_the_operator_can_limit_them(tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert cores(tmp_path) == 1

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from mcp import Client, StdioServerParameters
 
@@ -55,4 +56,5 @@ def test_an_assistant_analyses_a_video_and_reads_it(tmp_path, talk, captions):
             refusal = await client.call_tool("analyse", {"path": str(tmp_path / "none.mp4")})
             assert (refusal.is_error, "(file_not_found)" in refusal.content[0].text) == (True, True)
 
-    asyncio.run(converse())
+    with ThreadPoolExecutor() as apart:  # Playwright may have left its own event loop running in this thread.
+        apart.submit(asyncio.run, converse()).result()

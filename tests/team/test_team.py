@@ -108,11 +108,8 @@ def test_a_job_outlasts_a_crash_of_the_database(team, api, postgres, captions):
         postgres.stop()
     try:
         for member in (api, *team.workers):
-            until(lambda member=member: member.http.get("/readyz").status_code == 503)
-            assert (member.http.get("/healthz").status_code, member.metric("routine_up", routine="database")) == (
-                200,
-                0,
-            )
+            until(lambda member=member: member.metric("routine_up", routine="database") == 0)
+            assert [member.http.get(route).status_code for route in ("/healthz", "/readyz")] == [200, 503]
         for answer in (api.http.get(route), api.post(captions)):
             assert (*problem(answer), answer.headers["retry-after"]) == (503, "database_unavailable", "5")
         until(lambda: any(w.logged("Waiting out an outage", job_id=id_of(route)) for w in team.workers))
