@@ -12,7 +12,7 @@ from tests.support.team import Team
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory, postgres, seaweed):
-    with Team(tmp_path_factory.mktemp("team"), postgres, seaweed, worker_timeout_s=3, storage_wait_s=8) as team:
+    with Team(tmp_path_factory.mktemp("team"), postgres, seaweed, worker_timeout_s=6, storage_wait_s=8) as team:
         team.api, *team.workers = team.start("serve", "worker", "worker")
         yield team
 

@@ -26,5 +26,15 @@ def page(browser, server):
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith((own, "data:", "file:")) or faults.append(sent.url))
+        load = page.goto
+
+        def goto(address, **options):
+            """The page draws itself only once it knows whether a key is needed."""
+            answer = load(address, **options)
+            if page.url.startswith(own):
+                page.locator("main h1").first.wait_for()
+            return answer
+
+        page.goto = goto
         yield page
     assert faults == []
