@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -124,9 +125,11 @@ def _row(facts: Sequence[tuple[int, Fact]], columns: int) -> Row:
 
 def agree(one: Fact, other: Fact) -> bool:
     """Equal, or within a range. Unlike a speaker who rounds a slide, two recordings that say 140 and 145 differ."""
-    first, second = one.quantity, other.quantity
     if one.bound * other.bound < 0 or (one.rate and other.rate and one.rate != other.rate):
         return False
+    if one.rate == other.rate:
+        one = replace(one, quantity=replace(one.quantity, factor=one.quantity.factor * (other.period / one.period)))
+    first, second = one.quantity, other.quantity
     if not first.measured and first.value == second.value != round(first.value):  # Version 3.10 is not 3.1.
         return digits(one.figures[0].value) == digits(other.figures[0].value)
     if first.unit == "degree" and one.scale != other.scale:

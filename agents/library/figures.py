@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from agents.library.passages import spoken_lines
-from agents.quantities import Quantity, located_quantities
+from agents.quantities import Quantity, find_quantities, located_quantities
 from agents.reference import is_supposed
 from agents.slides import content_lines, is_formality, without_mark
 from agents.tagging import tagged
@@ -24,7 +24,9 @@ _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_][\w'’-]*")
 _RESTATING = re.compile(
     r"^[ ,(]*(?:\w+,? )?(?:which is|that is|that's|or) (?:about )?$|^ ?\($"
 )  # The last in other units.
-_RATE = re.compile(r"(?i)^(?: \w+){0,2}(?: per | each | every |/| an? (?=hour|day|week|month|year))([^\W\d]+)")
+_PER = r"(?: per | each | every |/| an? (?=hour|day|week|month|year))([^\W\d]+)"
+_OWN_RATE, _LATER_RATE = re.compile(_PER, re.IGNORECASE), re.compile(rf"(?: \w+){{0,2}}{_PER}", re.IGNORECASE)
+_HOUR_S = 3600
 _AT_LEAST = re.compile(r"(?i)(?:\b(?:over|more than|at least|above)|[>≥]) ?\d")
 _AT_MOST = re.compile(r"(?i)(?:\b(?:under|less than|at most|below|up to)|[<≤]) ?\d")
 _ARTICLES = ("the", "your", "our", "my")
@@ -44,7 +46,9 @@ class Fact:
     scale: str
     """`c` or `f` for a temperature that says which."""
     rate: str
-    """`day` in `5 mg per day`."""
+    """What it is given for each of: `time` in `5 mg per day`, and the start of any other word."""
+    period: float
+    """In seconds, where the rate is `time`; otherwise 1."""
     bound: int
     """-1 for `under`, 1 for `over`, and else 0."""
     figures: list[Figure]
@@ -101,18 +105,30 @@ def _fact(report: Report, line: Line, source: Source, label: str, quantity: Quan
         image=picture_route(report.job_id, line.frame),
         value=value,
     )
-    rate, worded = _RATE.search(after), before + around[1]
+    worded = before + around[1]
     bound = bool(_AT_LEAST.search(worded)) - bool(_AT_MOST.search(worded))
-    per = rate[1].lower().removesuffix("s")[:3] if rate else ""
-    return Fact(capitalised(label), quantity, -1 if sign else 1, scale, per, bound, [figure])
+    rate, period = _rate(_OWN_RATE.search(around[1]) or _LATER_RATE.match(after))
+    if quantity.unit == "meter/second":  # As `100 km/h` is read, so that the two compare.
+        quantity, rate, period = replace(quantity, unit="meter", factor=quantity.factor * _HOUR_S), "time", _HOUR_S
+    return Fact(capitalised(label), quantity, -1 if sign else 1, scale, rate, period, bound, [figure])
+
+
+def _rate(found: re.Match[str] | None) -> tuple[str, float]:
+    if not found:
+        return "", 1
+    seconds = [one.factor for one in find_quantities(f"1 {found[1]}", None) if one.unit == "second"]
+    return ("time", seconds[0]) if seconds else (found[1].lower().removesuffix("s")[:3], 1)
 
 
 def _located(text: str, language: str | None) -> Iterator[tuple[Quantity, list[str]]]:
     """Each with the text before it, its own, and the text after it, up to the next figure on either side."""
     plain, found = located_quantities(text, language)
-    ends, starts = [0, *(end for _, _, end in found)], [*(start for _, start, _ in found[1:]), len(plain)]
-    for (quantity, start, end), since, until in zip(found, ends, starts, strict=False):
+    since, starts = 0, [*(start for _, start, _ in found[1:]), len(plain)]
+    for (quantity, start, end), until in zip(found, starts, strict=False):
+        if (rate := _OWN_RATE.match(plain, end, until)) and _rate(rate)[0] == "time":
+            end = rate.end()  # `/h` is part of the figure, not of its label.
         yield quantity, [plain[since:start], plain[start:end], plain[end:until]]
+        since = end
 
 
 def _shown(report: Report, frame: Frame) -> Iterator[tuple[Fact, str]]:

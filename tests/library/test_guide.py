@@ -43,6 +43,12 @@ def test_slides_are_compared_with_speech_and_each_cell_is_linked(usual):
         ("Price: $40", "Cost: $45", "differ"),
         ("Fever: 37 °C", "Fever: 104 °F", "differ"),
         ("Dose: 5 mg per day", "Dose: 5 mg per hour", "differ"),
+        ("Dose: 5 mg/h", "Dose: 5 mg per hour", "agree"),
+        ("Dose: 5 mg per kilo", "Dose: 5 mg per day", "differ"),
+        ("Flow: 2 litres per minute", "Flow: 120 L/h", "agree"),
+        ("Speed limit: 60 mph", "Speed limit: 97 km/h", "agree"),
+        ("Speed limit: 60 mph", "Speed limit: 60 km/h", "differ"),
+        ("Wind: 10 m/s", "Wind speed: 36 kph", "agree"),
         ("Wait: under 10 minutes", "Wait: over 10 minutes", "differ"),
         ("Version: 3.10", "Version: 3.1", "differ"),
         ("Storage: -5 to 8 °C", "Storage: 3 °C", "agree"),
@@ -59,6 +65,12 @@ def test_slides_are_compared_with_speech_and_each_cell_is_linked(usual):
 def test_figures_of_any_subject(usual, one, other, verdict):
     jobs = [usual.add("any.mp4", said("Here is a slide."), [shown("Settings", line)]) for line in (one, other)]
     assert {row.verdict for row in usual.library.guide("", Scope(jobs=jobs)).rows} == {verdict}
+
+
+def test_a_cell_keeps_its_rate(usual):
+    jobs = [usual.add("a.mp4", said("Here is a slide."), [shown("Towing", "Top speed is 80 km/h")])]
+    jobs.append(usual.add("b.vtt", said("The top speed is fifty miles an hour.")))
+    assert table(usual.library.guide("", Scope(jobs=jobs))) == {"Top speed": ("agree", ["80 km/h"], ["50 mph"])}
 
 
 def test_rows_of_one_unit_are_told_apart(usual):
