@@ -15,6 +15,7 @@ from domain.report import Correlation, Frame
 from domain.spans import Timeline
 from domain.text import word_count
 
+ON_SCREEN = "On screen: "  # Starts a fact that gives the slide's figure in place of a misheard one.
 _SIGHT = r"(?:curve|graph|chart|plot|diagram|area|region|arrow|picture|image|map|shape|line|pattern|number)s?"
 _POINTING = re.compile(
     rf"(?i)\b(?:look at|compare|notice|watch) (?:this|these)(?: two| three)?(?:(?: \w+)? {_SIGHT}\b|[.,]| here)"
@@ -67,7 +68,7 @@ def _differences(chapter: Chapter) -> Iterator[Note]:
         ):  # The slide's number is the likelier, so it takes the sentence's place.
             line = _whole(c, frame)
             need = Need.ALWAYS if _is_label(line) or is_statement(line) else Need.ORDINARY
-            yield Note("fact", f"On screen: {line}", [said.segment, frame], said.worth / 2, need)
+            yield Note("fact", ON_SCREEN + line, [said.segment, frame], said.worth / 2, need)
 
 
 def _warnings(chapter: Chapter) -> Iterator[Note]:

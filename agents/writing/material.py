@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from agents.restating import has_misheard_figure
-from domain.report import Frame
+from domain.report import Frame, Segment
+from domain.spans import Timeline
 from domain.text import one_line
 from inference.chat import tokens_in
 
@@ -44,6 +45,11 @@ def screen_text(frame: Frame) -> str:
 def speech_text(text: str, frames: Sequence[Frame], language: str | None) -> str:
     """Figures that were probably misheard are withheld, so that those on the frames shown meanwhile are used."""
     return re.sub(r"\d+(?:[.,]\d+)*", "[unclear]", text) if has_misheard_figure(text, frames, language) else text
+
+
+def speaker_line(said: Segment, text: str, screen: Timeline[Frame], language: str | None) -> str:
+    text = speech_text(text, screen.overlapping(said.start, said.end), language)
+    return f"{said.speaker}: {text}" if said.speaker else text
 
 
 def packed(lines: Sequence[Line], room: int) -> list[list[Line]]:

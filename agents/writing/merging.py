@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agents.specialists.general import ON_SCREEN
 from agents.writing.desk import Desk
 from agents.writing.grounding import share_in, stray_number
 from domain.report import Insight, Topic
@@ -42,8 +43,7 @@ def is_no_worse(written: str, local: str, spoken: Sequence[str], desk: Desk) -> 
 
 
 def _is_needed(note: Insight) -> bool:
-    """A fact that starts so gives the slide's figure in place of a misheard one."""
-    return note.kind in _NEEDED or note.text.startswith("On screen: ")
+    return note.kind in _NEEDED or note.text.startswith(ON_SCREEN)
 
 
 def is_covered(text: str, told: Sequence[str], desk: Desk) -> bool:

@@ -16,7 +16,7 @@ from agents.wording import closed, tidy
 from agents.writing.condensing import Gist, condense
 from agents.writing.desk import Desk
 from agents.writing.grounding import Claim, check_claims
-from agents.writing.material import Line, by_id, listed, packed, screen_text, speech_text
+from agents.writing.material import Line, by_id, listed, packed, screen_text, speaker_line
 from agents.writing.merging import is_covered, is_no_worse, merged
 from domain.report import Insight, Topic
 from domain.spans import Timeline
@@ -123,8 +123,7 @@ def _lines(chapter: Chapter) -> Iterator[Line]:
             yield Line(frame.id, text, max(frame.start, chapter.topic.start))
     for sentence in chapter.sentences:
         said, text = sentence.segment, tidy(sentence.segment.text, chapter.language)
-        text = speech_text(text, screen.overlapping(said.start, said.end), chapter.language)
-        yield Line(said.id, f"{said.speaker}: {text}" if said.speaker else text, said.start)
+        yield Line(said.id, speaker_line(said, text, screen, chapter.language), said.start)
 
 
 def _question(passage: _Passage, desk: Desk) -> Question[Notes]:

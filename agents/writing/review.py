@@ -9,7 +9,7 @@ from pydantic import Field
 from agents.agent import Findings, Verdict
 from agents.writing.desk import Desk
 from agents.writing.grounding import Text, check_language, share_in, stray_number, unsupported
-from agents.writing.material import Line, listed, packed, screen_text, shortened, speech_text
+from agents.writing.material import Line, listed, packed, screen_text, shortened, speaker_line
 from agents.writing.merging import EXACT
 from domain.spans import Timeline
 from inference.asking import Answer, Key, Question, Rejected
@@ -90,9 +90,7 @@ def edit(draft: Findings, verdict: Verdict, desk: Desk) -> Findings:
     def source(key: str) -> str:
         if key in frames:
             return screen_text(frames[key])
-        said = segments[key]
-        text = speech_text(said.text, screen.overlapping(said.start, said.end), evidence.language)
-        return f"{said.speaker}: {text}" if said.speaker else text
+        return speaker_line(segments[key], segments[key].text, screen, evidence.language)
 
     cited = {key: [*map(source, items[key][1])] for key in verdict.faults}
     lines = [
