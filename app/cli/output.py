@@ -48,6 +48,8 @@ class Output:
             print_report(results.report(job))
             return
         content = results.export(job, self.format)
+        if self.format in (Format.VTT, Format.SRT) and not results.report(job).transcript:
+            print(f"{one_line(job.name)} has no speech, so its captions are empty.", file=sys.stderr)
         if self._target is None:
             print_bytes(content + b"\n" * self.is_json_lines)
             return

@@ -7,7 +7,7 @@ from PIL import Image
 
 from domain.report import Report
 from tests.support import clips
-from tests.support.running import AGENT_NAMES, problem, until
+from tests.support.running import AGENT_NAMES, problem, showtell, until
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +118,8 @@ def test_a_video_without_sound(server, tmp_path):
     assert (report["status"], report["transcript"]) == ("succeeded", [])
     assert [warning["code"] for warning in report["warnings"]] == ["no_audio"]
     assert any("225" in insight["text"] for insight in report["insights"])
+    export = showtell(server.data, "export", report["job_id"], "--format", "srt")
+    assert (export.stdout, export.stderr) == ("", "mute.mp4 has no speech, so its captions are empty.\n")
 
 
 def test_sound_without_a_picture(server, tmp_path):
