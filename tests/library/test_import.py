@@ -4,7 +4,7 @@ import av
 import pytest
 
 from tests.support import clips
-from tests.support.running import Server, json_lines, problem, showtell
+from tests.support.running import Server, json_lines, problem, showtell, until
 from tests.support.site import Site
 
 GOOD = (
@@ -110,6 +110,20 @@ def test_a_playlist_within_a_playlist_is_not_taken_for_its_first_video(api, site
 def test_the_size_limit_holds(api, site, talk):
     ((job,), _) = imported(api, site.put("large.mp4", talk.read_bytes().ljust(1_000_001)))
     assert (job["error"]["code"], list((api.data / "jobs" / job["id"]).iterdir())) == ("file_too_large", [])
+
+
+def test_sigterm_ends_a_download_at_once_and_the_next_worker_makes_it(api, site, talk):
+    page = site.page("slow.html", "Slow", site.put("slow.mp4", talk.read_bytes()), site.url("one.vtt"))
+    site.slow.add("/slow.mp4")
+    (job,) = api.http.post("/v1/imports", json={"url": page, "options": {"language": "en"}}).json()["items"]
+    until(lambda: "/slow.mp4" in site.requests)
+    api.process.terminate()
+    assert api.process.wait(60) == 0
+    site.slow.clear()
+    api.launch()
+    until(api.is_ready)
+    assert api.finished(f"/v1/jobs/{job['id']}")["status"] == "succeeded"
+    assert [line["deaths"] for line in api.logged("Job claimed", job_id=job["id"])] == [0, 0]
 
 
 def test_without_a_list_of_hosts_neither_an_import_nor_a_retry_fetches(tmp_path, site):

@@ -1,6 +1,7 @@
 """A small video site on loopback."""
 
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -9,6 +10,7 @@ class Site(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=folder))
         self.folder, self.host, self.requests, self.redirects = folder, f"127.0.0.1:{self.server_port}", [], {}
+        self.slow = set()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def __exit__(self, *details):
@@ -45,6 +47,12 @@ class _Handler(SimpleHTTPRequestHandler):
             self.end_headers()
         else:
             super().do_GET()
+
+    def copyfile(self, source, target):
+        while self.path in self.server.slow and (piece := source.read(100)):
+            target.write(piece)
+            time.sleep(0.1)
+        super().copyfile(source, target)
 
     def log_message(self, *_):
         pass

@@ -1,7 +1,10 @@
 """An API and two workers on PostgreSQL and S3."""
 
 import io
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from PIL import Image
@@ -64,6 +67,23 @@ def test_a_job_crosses_processes_that_share_no_disk(team, api, talk):
 def test_the_command_line_uses_the_same_library(team, api, tmp_path, captions):
     (report,) = json_lines(showtell(tmp_path, "analyze", "--json", captions, env=team.env, **team.settings))
     assert api.get(f"/v1/jobs/{report['job_id']}/report") == report
+
+
+class WithoutBuckets(BaseHTTPRequestHandler):
+    """As Amazon's S3 answers. SeaweedFS would make the bucket."""
+
+    def do_PUT(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_error(404, "NoSuchBucket")
+
+
+def test_the_doctor_names_a_missing_bucket(team, tmp_path):
+    with HTTPServer(("127.0.0.1", 0), WithoutBuckets) as store:
+        threading.Thread(target=store.handle_request, daemon=True).start()
+        env = team.env | {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{store.server_port}"}
+        result = showtell(tmp_path, "doctor", env=env, **team.settings)
+    assert result.returncode == 1
+    assert "FAILED  Storage: The file store has no bucket of the name that is set." in result.stdout
 
 
 def test_a_worker_serves_nothing_of_any_job(team):
@@ -193,3 +213,13 @@ def test_a_backup_of_a_running_team_is_restored_whole(team, api, tmp_path, postg
             assert server.get(f"/v1/jobs/{report['job_id']}/report") == report
             assert server.get(f"/v1/search?q=muscovado&job={report['job_id']}")["items"]
             assert server.finished(unfinished)["status"] == "succeeded"
+
+
+def test_the_command_line_outlasts_a_crash_of_the_database(tmp_path, postgres, seaweed, talk):
+    with Team(tmp_path, postgres, seaweed) as own, ThreadPoolExecutor() as pool:
+        command = pool.submit(showtell, tmp_path, "analyze", "--json", talk, env=own.env, **own.settings)
+        until(lambda: any("probe" in key for key in own.files()))
+        postgres.stop()
+        assert not command.done()
+        postgres.start()
+        assert [report["status"] for report in json_lines(command.result())] == ["succeeded"]
