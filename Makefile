@@ -14,7 +14,8 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/showtell models download
-	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 6 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses auto --maxprocesses 6 --dist loadfile --no-loadscope-reorder \
+		$(if $(ALL),,-m 'not slow')
 
 test-live: .venv/installed-dev
 	$(BIN)/showtell models download --english

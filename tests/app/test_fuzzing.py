@@ -4,9 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.support.running import Server
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_5xx_or_an_answer_that_the_spec_does_not_describe(tmp_path, postgres, talk, captions):
     """On PostgreSQL, which refuses more values than SQLite."""
     with Server(tmp_path, database_url=postgres.new_database()) as server:

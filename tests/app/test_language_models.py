@@ -38,6 +38,7 @@ def test_a_wrong_key_is_said_plainly_is_stored_nowhere_and_retry_upgrades(tmp_pa
     assert KEY not in "".join(capfd.readouterr())
 
 
+@pytest.mark.slow
 def test_after_a_kill_no_finished_call_is_made_again(tmp_path, chat, captions):
     chat.once["Scores"] = [chat.hang]
     settings = {"llm_model": "careful", "llm_base_url": chat.address, "worker_timeout_s": 1}

@@ -6,9 +6,12 @@ import subprocess
 from collections import Counter
 from functools import partial
 
+import pytest
+
 from tests.support.running import AGENT_NAMES, SHOWTELL, Server, environment, is_gone, json_lines, showtell, until
 
 
+@pytest.mark.slow
 def test_a_job_survives_kill_9_in_transcription_and_again_in_the_graph(tmp_path, long_talk):
     server = Server(tmp_path, worker_timeout_s=1)
     with server:
@@ -74,6 +77,7 @@ def test_a_busy_port_is_refused_before_any_job_is_taken(server, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.slow
 def test_a_server_that_is_stopped_hands_its_job_to_the_next(tmp_path, talk):
     server = Server(tmp_path, worker_timeout_s=3600)
     with server:

@@ -112,6 +112,7 @@ def test_the_size_limit_holds(api, site, talk):
     assert (job["error"]["code"], list((api.data / "jobs" / job["id"]).iterdir())) == ("file_too_large", [])
 
 
+@pytest.mark.slow
 def test_sigterm_ends_a_download_at_once_and_the_next_worker_makes_it(api, site, talk):
     page = site.page("slow.html", "Slow", site.put("slow.mp4", talk.read_bytes()), site.url("one.vtt"))
     site.slow.add("/slow.mp4")
@@ -126,6 +127,7 @@ def test_sigterm_ends_a_download_at_once_and_the_next_worker_makes_it(api, site,
     assert [line["deaths"] for line in api.logged("Job claimed", job_id=job["id"])] == [0, 0]
 
 
+@pytest.mark.slow
 def test_without_a_list_of_hosts_neither_an_import_nor_a_retry_fetches(tmp_path, site):
     (failed,) = json_lines(
         showtell(tmp_path / "data", "import", "--json", site.feed("lost.rss", Lost=site.url("lost.html")))
@@ -138,6 +140,7 @@ def test_without_a_list_of_hosts_neither_an_import_nor_a_retry_fetches(tmp_path,
         assert (codes, len(site.requests)) == (["import_failed", "host_not_allowed"], requests)
 
 
+@pytest.mark.slow
 def test_research_writes_a_guide_and_import_then_skips_its_videos(tmp_path, site):
     result = showtell(
         tmp_path, "research", "rest & time", "--language=en", research_url=site.url("list.rss?q={query}&n={count}")

@@ -30,6 +30,7 @@ def small_disk(tmp_path):
         yield enter, Path(f"/proc/{holder.pid}/root{folder}")
 
 
+@pytest.mark.slow
 def test_no_job_is_lost_stuck_or_doubled(tmp_path, small_disk, talk):
     enter, data = small_disk
     server = Server(tmp_path, worker_timeout_s=2, min_free_bytes=0)

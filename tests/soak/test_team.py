@@ -2,6 +2,7 @@ import time
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.soak.run import LONG, Run
 from tests.support.chat import Raw
@@ -11,6 +12,7 @@ from tests.support.team import Team
 TIMEOUT_S = 4
 
 
+@pytest.mark.slow
 def test_no_job_is_lost_stuck_or_doubled(tmp_path, postgres, seaweed, chat, talk, captions):
     model = {"llm_model": "careful", "llm_base_url": chat.address, "llm_timeout_s": 5, "breaker_reset_s": 1}
     with Team(tmp_path, postgres, seaweed, worker_timeout_s=TIMEOUT_S, **model) as team:
