@@ -38,7 +38,9 @@ def analyze(
     captions: Annotated[Path | None, typer.Option(help="Use this WebVTT or SRT file instead of Whisper.")] = None,
     language: Annotated[str, typer.Option(metavar="CODE", help="The spoken language, such as en.")] = "",
     vocabulary: Annotated[str, typer.Option(metavar="TERMS", help="Names and jargon, separated by commas.")] = "",
-    kind: Annotated[str, typer.Option("--kind", metavar="KIND", help="lecture, meeting, how_to or interview.")] = "",
+    kind: Annotated[
+        str, typer.Option("--kind", metavar="KIND", help="lecture, meeting, how_to, interview or other.")
+    ] = "",
     focus: Annotated[str, typer.Option(metavar="TEXT", help="What you care about. Needs a language model.")] = "",
     output_language: Annotated[str, typer.Option(metavar="CODE", help="Of the notes. Needs a language model.")] = "",
     collection: library.Into = None,
