@@ -48,8 +48,10 @@ def check_claims(claims: Sequence[Claim], sources: Mapping[str, str], desk: Desk
 
 
 def _fault(claim: Claim, sources: Mapping[str, str], desk: Desk, names: str) -> str | None:
-    if not claim.evidence or not set(claim.evidence) <= sources.keys():
+    if not claim.evidence:
         return f"must cite ids from the material, such as {next(iter(sources))}"
+    if unknown := [key for key in claim.evidence if key not in sources]:
+        return f"cites {', '.join(unknown[:3])}, which the material does not have"
     if any(re.search(rf"\b{re.escape(key)}\b", claim.text) for key in claim.evidence):
         return "has an id in its text"
     return unsupported(claim.text, [sources[key] for key in claim.evidence], " ".join([*sources.values(), names]), desk)
