@@ -12,7 +12,7 @@ from agents.library import writing
 from agents.library.answering import quotes
 from agents.library.comparing import compared
 from agents.library.figures import facts_of
-from agents.library.guiding import IN_SHORT, MOST_SECTIONS, Brief, by_kind, summary_of
+from agents.library.guiding import IN_SHORT, MOST_SECTIONS, Brief, by_kind, summary_of, unnamed_in
 from agents.wording import capitalised
 from domain.library import Citation, Section
 from domain.report import Notice
@@ -45,6 +45,9 @@ def _revise(state: Draft, runtime: Runtime[Librarian]) -> Draft:
     if revision is None:
         runtime.context.warnings.append(Notice(code="not_revised", message="The follow-up could not be applied."))
         return {}
+    if unnamed := unnamed_in(wish, [parts[key] for key in revision.drop]):
+        message = f"The model took the follow-up to drop these too, which another can add again: {'; '.join(unnamed)}."
+        runtime.context.warnings.append(Notice(code="parts_dropped", message=message))
     added = [capitalised(subject) for subject in revision.add]
     restored = {text.casefold() for text in added}
     changes = {

@@ -1,6 +1,7 @@
 """What a guide is about, and how a follow-up changes that."""
 
 import re
+from collections.abc import Sequence
 
 from agents.library.answering import units_named
 from agents.library.figures import facts_of
@@ -48,6 +49,12 @@ class Brief(Model):
 
     def keeps(self, statement: Statement) -> bool:
         return self.allows(statement.text)
+
+
+def unnamed_in(wish: str, labels: Sequence[str]) -> list[str]:
+    """No check can tell whether `keep it short` means these, so the reader is told."""
+    named = sought(wish, everyday=True).keys()
+    return [label for label in dict.fromkeys(labels) if named.isdisjoint(sought(label))]
 
 
 def by_kind(aspect: str, report: Report) -> list[Statement]:

@@ -122,14 +122,15 @@ def test_a_follow_up_revises_it_with_few_calls(usual, chat):
     assert (first.usage.model_calls, LEAD in first.markdown, "| Glaze |" in first.markdown) == (2, True, True)
 
     def revise(request):
-        rest = next(key for key, label in request.lines.items() if label == "Rest")
-        return {"drop": [rest], "leave_out": ["the glaze"], "add": ["parsley"]}
+        dropped = [key for key, label in request.lines.items() if label in ("Rest", "Glaze")]
+        return {"drop": dropped, "leave_out": ["the glaze"], "add": ["parsley"]}
 
     chat.once["Revision"] = [{"drop": [], "leave_out": ["pork"], "add": []}, revise]
     second = library.guide("Leave out the glaze and the last row, and add parsley", Scope(), first.thread)
     assert "glaze" not in second.markdown.partition("\n")[2].lower()
     assert [*table(second)] == ["Grill temperature", "Cook time", "Pull (internal)"]
     assert ([s.title for s in second.sections][1:], second.usage.model_calls) == (["Temperature", "Parsley"], 4)
+    assert [(w.code, w.message.rpartition(": ")[2]) for w in second.warnings] == [("parts_dropped", "Rest.")]
 
 
 def test_what_a_guide_refuses(usual):
