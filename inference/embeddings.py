@@ -28,7 +28,8 @@ MAX_CACHED_TEXTS = 30_000  # An embedder empties its cache of vectors once it ho
 HASH_BUCKETS = 1024  # The length of a bag-of-words vector.
 
 
-def _convert(source: Path, target: Path) -> None:
+def convert_bert(source: Path, target: Path) -> None:
+    """Convert a model. The converter is imported only now, because ONNX is slow to import."""
     from inference.bert_onnx import convert
 
     convert(source, target)
@@ -37,7 +38,7 @@ def _convert(source: Path, target: Path) -> None:
 def embedding_recipe(language: str | None) -> ModelRecipe:
     """Return the recipe of the embedding model for this language. An unknown language gets the English model."""
     model = ENGLISH_MODEL if language in (None, "en") else MULTILINGUAL_MODEL
-    return ModelRecipe(model, MODEL_FILES, "onnx-int8", _convert)
+    return ModelRecipe(model, MODEL_FILES, "onnx-int8", convert_bert)
 
 
 def choose_embedding_language(languages: Iterable[str | None]) -> str:
