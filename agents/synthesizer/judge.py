@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from agents.base import Findings, Verdict
+from agents.llm import plain_text
 from agents.llm.chunking import (
     PromptLine,
     chunk_lines,
@@ -18,6 +19,7 @@ from agents.llm.chunking import (
     truncate,
 )
 from agents.llm.context import LLMContext
+from agents.llm.note_writer import NoteWriter
 from agents.llm.sources import Source, format_sources
 from agents.llm.verification import (
     OneLineText,
@@ -26,7 +28,6 @@ from agents.llm.verification import (
 )
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.local_notes import VERBATIM_KINDS
-from agents.synthesizer.writer.note_writer import NoteWriter
 from domain.spans import Timeline
 from inference.llm.endpoint import estimate_tokens
 from inference.llm.structured import ReplyId, ReplyRejected, ReplySchema, StructuredClient, StructuredRequest
@@ -143,11 +144,11 @@ def edit_notes(draft: Findings, verdict: Verdict, llm: LLMContext) -> Findings:
     for text_id in to_rewrite:
         question = EDITOR_PROMPT.format(note=editable[text_id].text, problem=verdict.faults[text_id])
         evidence = truncate(format_sources(sources[text_id]), MAX_EVIDENCE_TOKENS)
-        requests.append(prompts.build_request(evidence, question, prompts.NOTES_TOKENS, llm))
+        requests.append(plain_text.build_request(evidence, question, prompts.NOTES_TOKENS, llm))
     for text_id, reply in zip(to_rewrite, writer.ask(requests, "Editing the notes", 0, 0), strict=True):
         sentences = writer.checked_sentences(reply, sources[text_id])
         text = " ".join(sentence.text for sentence in sentences)
-        is_whole = len(sentences) == len(prompts.read_sentences(reply, llm.language))
+        is_whole = len(sentences) == len(plain_text.read_sentences(reply, llm.language))
         if text and is_whole and not find_unsupported_number(editable[text_id].text, text, llm):
             new_texts[text_id] = text
     return _apply_edits(draft, new_texts)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from agents.base import Findings
 from agents.llm.context import LLMContext
+from agents.llm.note_writer import NoteWriter
 from agents.synthesizer.chapter import Chapter
 from agents.synthesizer.chapter_builder import build_chapters
 from agents.synthesizer.writer.actions import write_actions
@@ -12,7 +13,6 @@ from agents.synthesizer.writer.drafting import NotesDraft, draft_notes
 from agents.synthesizer.writer.gaps import fill_gaps
 from agents.synthesizer.writer.local_notes import keep_local_notes
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.synthesizer.writer.passages import ChapterPassage, split_into_passages
 from agents.synthesizer.writer.recording_kind import judge_kind
 from agents.synthesizer.writer.selection import (

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from agents.llm import plain_text
+from agents.llm.note_writer import NoteWriter
 from agents.llm.sources import Source
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.synthesizer.writer.passages import ChapterPassage
 from agents.text.languages import rules_for
 from agents.text.sentences import capitalize, ensure_full_stop
@@ -46,7 +47,7 @@ def write_actions(passages: Sequence[ChapterPassage], writer: NoteWriter) -> lis
     llm = writer.llm
     speakers = sorted({segment.speaker for segment in llm.evidence.segments if segment.speaker})
     candidates = [candidate for passage in passages for candidate in _find_candidates(passage, speakers, writer)]
-    requests = [prompts.build_request(c.source.text, prompts.TASK, prompts.SENTENCE_TOKENS, llm) for c in candidates]
+    requests = [plain_text.build_request(c.source.text, prompts.TASK, prompts.SENTENCE_TOKENS, llm) for c in candidates]
     notes = []
     for candidate, reply in zip(candidates, writer.ask(requests, "Writing the actions", 0.89, 0.92), strict=True):
         task = writer.checked_task(reply, candidate.source)

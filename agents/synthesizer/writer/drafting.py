@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agents.llm import plain_text
 from agents.llm.formulas import find_formulas
+from agents.llm.note_writer import NoteWriter
 from agents.synthesizer.specialists.registry import specialists_for
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.synthesizer.writer.passages import ChapterPassage
 from agents.synthesizer.writer.small_talk import find_suspects, says_small_talk, small_talk_request
 from domain.report import VideoKind
@@ -39,7 +40,7 @@ def draft_notes(passages: Sequence[ChapterPassage], kind: VideoKind, writer: Not
     for passage, is_suspect, asked in zip(passages, suspects, questions, strict=True):
         if is_suspect:
             requests.append(small_talk_request(passage))
-        requests += [prompts.build_request(passage.text, text, tokens, llm) for text, tokens, _ in asked]
+        requests += [plain_text.build_request(passage.text, text, tokens, llm) for text, tokens, _ in asked]
     replies = iter(writer.ask(requests, "Writing the notes", 0.02, 0.8))
 
     draft = NotesDraft([], [], [])
@@ -76,7 +77,7 @@ def _questions(passage: ChapterPassage, kind: VideoKind, writer: NoteWriter) -> 
     """Return each question on a passage, with the length of its reply and any kind that all its notes have."""
     questions: list[tuple[str, int, str | None]] = [(prompts.notes_question(kind), prompts.NOTES_TOKENS, None)]
     # In another language, the writer answers this question partly in English, and invents decisions.
-    if kind == "meeting" and writer.llm.language in (None, prompts.PROMPT_LANGUAGE):
+    if kind == "meeting" and writer.llm.language in (None, plain_text.PROMPT_LANGUAGE):
         questions.append((prompts.DECISIONS, prompts.FOLLOW_UP_TOKENS, None))
     for specialist in specialists_for(passage.chapter, kind, kind_is_given=bool(writer.llm.evidence.kind)):
         for note_kind, hint in specialist.kinds.items():

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agents.llm import plain_text
 from agents.llm.context import LLMContext
+from agents.llm.note_writer import NoteWriter
 from agents.llm.sources import Source, format_sources
 from agents.llm.verification import find_unsupported_number, with_prices, word_overlap
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.drafting import classify
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.synthesizer.writer.passages import ChapterPassage
 from agents.text.quantities import find_quantities
 from domain.report import Insight, VideoKind
@@ -48,7 +49,7 @@ def fill_gaps(
     gaps.sort(key=lambda gap: -gap.salience)
     gaps = [gap for rank, gap in enumerate(gaps) if rank < limit or gap.context[-1].id in cued]
     materials = [_material(gap, llm) for gap in gaps]
-    requests = [prompts.build_request(text, prompts.RESTATE, prompts.SENTENCE_TOKENS, llm) for text in materials]
+    requests = [plain_text.build_request(text, prompts.RESTATE, prompts.SENTENCE_TOKENS, llm) for text in materials]
     added = []
     for gap, reply in zip(gaps, writer.ask(requests, "Completing the notes", 0.8, 0.89), strict=True):
         for sentence in writer.checked_sentences(reply, gap.context)[:1]:

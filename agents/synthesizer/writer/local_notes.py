@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from agents.base import Findings
+from agents.llm.note_writer import NoteWriter
 from agents.synthesizer.specialists.correlation_notes import ON_SCREEN_PREFIX
 from agents.synthesizer.writer.drafting import USUAL_KINDS, NotesDraft
 from agents.synthesizer.writer.gaps import is_covered
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from domain.report import Insight
 
 # Code makes these kinds of note from the screen, and no model rewrites them.

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from agents.llm import plain_text
 from agents.llm.chunking import truncate
+from agents.llm.note_writer import NoteWriter
 from agents.synthesizer.writer import prompts
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.synthesizer.writer.passages import ChapterPassage
 from domain.report import VideoKind
 from inference.llm.structured import TextRequest
@@ -26,8 +27,10 @@ def judge_kind(local_kind: VideoKind, passages: Sequence[ChapterPassage], writer
         return local_kind
     chosen = dict.fromkeys((2 * number + 1) * len(passages) // (2 * EXCERPTS) for number in range(EXCERPTS))
     excerpts = "\n[...]\n".join(truncate(passages[index].text, EXCERPT_TOKENS) for index in chosen)
-    material = prompts.tagged(excerpts, "transcript")
-    request = TextRequest(prompts.INSTRUCTIONS, material, prompts.RECORDING_KIND, prompts.CHOICE_TOKENS, is_choice=True)
+    material = plain_text.tagged(excerpts, "transcript")
+    request = TextRequest(
+        plain_text.INSTRUCTIONS, material, prompts.RECORDING_KIND, prompts.CHOICE_TOKENS, is_choice=True
+    )
     (reply,) = writer.ask([request], "Judging the kind of recording", 0, 0.02)
     answer = re.search("|".join(_ANSWERS), reply.lower())
     return _ANSWERS[answer[0]] if answer else local_kind

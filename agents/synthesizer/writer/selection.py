@@ -7,9 +7,9 @@ from statistics import median
 
 import numpy as np
 
+from agents.llm.note_writer import NoteWriter
 from agents.llm.verification import find_unsupported_number
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.text.languages import rules_for
 from agents.text.tokens import stem_rarities
 from domain.protocols import Embedder

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from agents.llm import plain_text
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.passages import ChapterPassage
 from domain.protocols import Embedder
@@ -32,8 +33,8 @@ def find_suspects(passages: Sequence[ChapterPassage], is_conversation: bool, emb
 
 
 def small_talk_request(passage: ChapterPassage) -> TextRequest:
-    material = prompts.tagged(passage.text, "transcript")
-    return TextRequest(prompts.INSTRUCTIONS, material, prompts.SMALL_TALK, prompts.CHOICE_TOKENS, is_choice=True)
+    material = plain_text.tagged(passage.text, "transcript")
+    return TextRequest(plain_text.INSTRUCTIONS, material, prompts.SMALL_TALK, prompts.CHOICE_TOKENS, is_choice=True)
 
 
 def says_small_talk(reply: str, is_only_passage: bool) -> bool:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agents.llm import plain_text
+from agents.llm.note_writer import NoteWriter
 from agents.llm.sources import Source
 from agents.llm.verification import find_unsupported_number, word_overlap
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.note import WrittenNote
-from agents.synthesizer.writer.note_writer import NoteWriter
 from agents.text.languages import rules_for
 from domain.report import Topic
 from domain.text import word_count
@@ -40,11 +41,11 @@ def write_titles(groups: Sequence[Sequence[WrittenNote]], ratings: Ratings, writ
     """Return a title for each group of notes, or None where the title failed its checks."""
     inputs = [_listed(_most_important(notes, ratings, TITLE_INPUT_TOKENS)) for notes in groups]
     requests = [
-        prompts.build_request(text, prompts.TITLE, prompts.TITLE_TOKENS, writer.llm, "notes") for text in inputs
+        plain_text.build_request(text, prompts.TITLE, prompts.TITLE_TOKENS, writer.llm, "notes") for text in inputs
     ]
     titles: list[str | None] = []
     for text, reply in zip(inputs, writer.ask(requests, "Writing the titles", 0.92, 0.96), strict=True):
-        title = prompts.read_title(reply)
+        title = plain_text.read_title(reply)
         fits = title not in titles and _title_fits(title, text, writer)
         if reply and not fits:
             writer.client.count_rejection(f'The title "{title[:80]}" does not fit its notes.')
@@ -59,7 +60,7 @@ def write_summaries(
     inputs = [_most_important(notes, ratings, SUMMARY_INPUT_TOKENS) for notes in groups]
     question = prompts.SUMMARY.format(sentences="one sentence" if sentences == 1 else f"{sentences} sentences")
     tokens = sentences * prompts.SENTENCE_TOKENS
-    requests = [prompts.build_request(_listed(notes), question, tokens, writer.llm, "notes") for notes in inputs]
+    requests = [plain_text.build_request(_listed(notes), question, tokens, writer.llm, "notes") for notes in inputs]
     replies = writer.ask(requests, "Writing the summary", 0.96, 0.99)
     return [
         _check_summary(reply, notes, sentences, ratings, writer) for notes, reply in zip(inputs, replies, strict=True)
@@ -73,7 +74,7 @@ def _check_summary(
     sources = [Source(str(number), _worded(note), note.time) for number, note in enumerate(notes)]
     checked = writer.checked_summary(reply, sources)[:sentences]
     cited = [notes[int(source.id)] for sentence in checked for source in sentence.evidence]
-    written = prompts.read_sentences(reply, writer.llm.language)
+    written = plain_text.read_sentences(reply, writer.llm.language)
     length = min(max(len(written), math.ceil(sentences / 2)), sentences)
     texts = [sentence.text for sentence in checked]
     unused = [note for note in notes if word_overlap(note.text, " ".join(texts), writer.llm) < MAX_SHARED_WORDS]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from agents.base import Findings
-from agents.synthesizer.writer.prompts import read_sentences
+from agents.llm.plain_text import read_sentences
 from domain.report import Topic
 from graph.wiring import AGENTS
 from inference.cache import ModelCache

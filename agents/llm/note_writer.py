@@ -1,4 +1,4 @@
-"""The writer and the fact checker of one recording, with the steps that all parts of the notes share."""
+"""The writer and the fact checker of one recording, with the steps that notes and answers share."""
 
 import re
 from collections import Counter
@@ -9,9 +9,9 @@ from functools import cached_property
 from agents.llm.attribution import find_opening_speaker, mentions
 from agents.llm.context import LLMContext
 from agents.llm.fact_check import MIN_ENTAILMENT, MIN_ENTAILMENT_MULTILINGUAL, CheckedSentence, FactChecker
+from agents.llm.plain_text import read_sentences
 from agents.llm.sources import Source
 from agents.llm.verification import is_in_output_language
-from agents.synthesizer.writer.prompts import read_sentences
 from agents.text.languages import rules_for
 from agents.text.tokens import is_content
 from domain.errors import Outage
@@ -111,12 +111,12 @@ def load_checker(llm: LLMContext) -> FactChecker:
     try:
         entailment = llm.load_entailment()
     except Outage as outage:
-        message = f"The notes were checked only for their figures, names and likeness to the recording. {outage}"
+        message = f"The sentences were checked only for their figures, names and likeness to the recording. {outage}"
         llm.warn(Notice(code="checks_weaker", message=message))
     is_multilingual = llm.translates or not rules_for(llm.language).checks_names
     if entailment and is_multilingual:
         message = (
-            "The notes were checked with a multilingual model, which misses more errors, and names were not checked."
+            "The sentences were checked with a multilingual model, which misses more errors. Names were not checked."
         )
         llm.warn(Notice(code="checks_weaker", message=message))
     min_entailment = MIN_ENTAILMENT_MULTILINGUAL if is_multilingual else MIN_ENTAILMENT
