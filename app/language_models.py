@@ -15,10 +15,12 @@ BUILT_IN = "builtin"  # Where a setting names a model, this name stands for the 
 def build_language_models(settings: Settings, writer: ChatModel | None = None) -> LanguageModels | None:
     """Return the configured models, or None if there are none. Roles that name the same model share one client.
 
-    The built-in `writer` writes the notes unless the settings name another model for that.
+    The built-in `writer` writes the notes and, in the full mode, the answers, unless the settings name another model.
     """
     names = {role: settings.llm_agent_models.get(role, settings.llm_model) for role in ROLES if role != "judge"}
     names["synthesizer"] = names["synthesizer"] or BUILT_IN
+    if settings.mode == "full":
+        names["librarian"] = names["librarian"] or BUILT_IN
     judge_names = settings.judge_models or [settings.llm_agent_models.get("judge", names["synthesizer"] or BUILT_IN)]
     clients: dict[str | None, ChatModel] = {BUILT_IN: writer} if writer else {}
     for name in {*names.values(), *judge_names}:

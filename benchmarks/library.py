@@ -1,4 +1,4 @@
-"""How well and how fast the library searches: make bench-library [ONLY='finding abstaining scaling']."""
+"""How well and how fast the library searches and answers: make bench-library [ONLY='finding quick full']."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import mean, median, quantiles
 
@@ -20,6 +21,7 @@ from app.library.service import Library
 from app.settings import Settings
 from app.storage.schema import indexed, jobs, passages
 from app.storage.store import Store
+from benchmarks.answers import answers, other_answers, tutorials
 from benchmarks.commands import WORK, Json, analyze, print_table
 from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
@@ -68,24 +70,6 @@ def finding(data: Path) -> None:
                 }
             rows[method] = row
         print_table(f"Top 5, of {sum(map(len, questions.values()))} questions", rows)
-
-
-def abstaining(data: Path) -> None:
-    """A question is put to its own meeting, and to one on another subject: product design, or parliament."""
-    with meetings(data) as (_, library, questions):
-        is_design = {job.job_id: job.name[:2].isupper() for job in library.index.list_jobs(Scope())}
-        rows, chance = {}, random.Random(1)
-        for half, own in {"tuning half": [*questions][::2], "reported half": [*questions][1::2]}.items():
-            answered, right, strayed = [], [], []
-            for job, question in [(key, asked) for key in own for asked in questions[key]]:
-                reply = library.ask(question["query"], Scope(jobs=(job,)))
-                times = [citation.time for statement in reply.statements for citation in statement.citations]
-                answered.append(reply.answered)
-                right.append(any(start <= time < end for time in times for start, end in question["spans"]))
-                other = chance.choice([other for other in questions if is_design[other] != is_design[job]])
-                strayed.append(library.ask(question["query"], Scope(jobs=(other,))).answered)
-            rows[half] = {"answered": mean(answered), "cites a right span": mean(right), "elsewhere": mean(strayed)}
-        print_table("Asking, with no model", rows)
 
 
 def fill(source: Store, target: Store, questions: dict[str, list[Json]], hours: float) -> None:
@@ -151,6 +135,14 @@ def scaling(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (finding, abstaining, scaling)}
+    parts = {
+        "finding": finding,
+        "scaling": scaling,
+        "tutorials": tutorials,
+        "quick": partial(answers, mode="quick"),
+        "quick-other": partial(other_answers, mode="quick"),
+        "full": partial(answers, mode="full"),
+        "full-other": partial(other_answers, mode="full"),
+    }
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]).resolve())

@@ -79,6 +79,7 @@ class Statement(Model):
     text: str
     citations: list[Citation] = Field(min_length=1)
     written: bool = Field(False, description="Whether a model worded it for this request.")
+    overridden: bool = Field(False, description="Whether a later decision, which is also in the answer, replaced it.")
 
 
 class Reply(Model):

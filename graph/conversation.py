@@ -1,6 +1,6 @@
 """The graph for a question and its follow-ups: understand, then answer. It makes at most two requests of a model."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypedDict
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -8,19 +8,17 @@ from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from agents.library import llm
-from agents.library.answers import select_quotes
-from agents.library.follow_ups import ResolvedQuestion, resolve_question, wants_overview
+from agents.library.comparison import compare_recordings
+from agents.library.follow_ups import ResolvedQuestion, resolve_question, reword_question, wants_overview
 from agents.library.guides import summary_statements
 from agents.library.report_answers import asked_part, part_statements, split_off_names
 from domain.library import Statement
+from graph.answering import answer_from_search
 from graph.library_context import LibraryContext
 from graph.state import Json
 
 # A thread remembers this many questions.
 MAX_REMEMBERED_QUESTIONS = 3
-# An answer draws on this many passages.
-MAX_PASSAGES = 10
 # It keeps this many answers, for a page that is loaded again.
 MAX_KEPT_TURNS = 20
 # An answer from the reports themselves covers this many recordings, the newest ones.
@@ -54,20 +52,19 @@ def _understand(state: ConversationState, runtime: Runtime[LibraryContext]) -> C
     history = [ResolvedQuestion(*stored) for stored in state.get("earlier", [])]
     resolved = ResolvedQuestion(question)
     if history:
-        resolved = resolve_question(question, previous=history[-1], job_names=context.job_names())
+        answer = " ".join(statement.text for statement in _last_answer(state)[:1])
+        resolved = resolve_question(question, history[-1], answer, context.job_names())
         earlier_queries = [earlier.query for earlier in history]
-        rewritten = context.run_llm(partial(llm.rewrite_question, earlier_queries, question), language=None)
-        if rewritten and rewritten != question:
-            resolved = ResolvedQuestion(rewritten, jobs=resolved.jobs)
+        reworded = context.run_llm(partial(reword_question, earlier_queries, answer, question))
+        if reworded and reworded != question:
+            resolved = ResolvedQuestion(reworded, jobs=resolved.jobs)
     history.append(resolved)
     return {"earlier": [list(entry) for entry in history[-MAX_REMEMBERED_QUESTIONS:]]}
 
 
 def _answer(state: ConversationState, runtime: Runtime[LibraryContext]) -> ConversationState:
-    """Answer the latest question from the reports' own parts if it asks for one, and else by searching."""
     context = runtime.context
-    question = ResolvedQuestion(*state["earlier"][-1])
-    statements = _answer_from_reports(state["question"], question, context) or _answer_from_search(question, context)
+    statements = _find_statements(state, context)
     context.record_quoted_jobs(citation.job_id for statement in statements for citation in statement.citations)
     stored = [statement.model_dump(mode="json") for statement in statements]
     warnings = [warning.model_dump() for warning in dict.fromkeys(context.warnings)]
@@ -75,32 +72,34 @@ def _answer(state: ConversationState, runtime: Runtime[LibraryContext]) -> Conve
     return {"turns": [*state.get("turns", []), turn][-MAX_KEPT_TURNS:]}
 
 
-def _answer_from_reports(asked: str, question: ResolvedQuestion, context: LibraryContext) -> list[Statement]:
-    """Return the summaries, actions, decisions or participants that a question asks for, if it does.
-
-    `asked` is the question as it was typed.
-    """
+def _find_statements(state: ConversationState, context: LibraryContext) -> list[Statement]:
+    """Answer the latest question from the reports' own parts if it asks for one, and else by searching."""
+    question = ResolvedQuestion(*state["earlier"][-1])
     names = context.job_names()
     named, query = split_off_names(question.query, names)
-    job_ids = [job_id for job_id in names if job_id in (question.jobs or named or names)][-MAX_REPORTS:]
+    question = question._replace(jobs=named or [job_id for job_id in question.jobs if job_id in names])
+    unnamed = question._replace(query=query) if query.strip(" ?") else question
+    search = cache(partial(answer_from_search, unnamed, context))
+    job_ids = [job_id for job_id in names if job_id in (question.jobs or names)][-MAX_REPORTS:]
     embedder = context.embedder_for(context.main_language())
-    part = asked_part(asked, embedder) or asked_part(query, embedder)
+    part = asked_part(state["question"], embedder) or asked_part(query, embedder)
+
+    statements = []
+    if part == "comparison":
+        cited = {citation.job_id for statement in _last_answer(state) for citation in statement.citations}
+        compared = [job_id for job_id in job_ids if job_id in cited] if len(cited) > 1 and not named else job_ids
+        # After an answer from one recording among many, "the two" are things that it names.
+        if len(compared) == 2 or (len(compared) > 2 and len(cited) != 1):
+            statements = compare_recordings(list(map(context.load_report, compared)), embedder, context.progress)
     # As a follow-up, "What did they decide?" may be about the subject of the question before.
-    if part == "decision" and question.context and (found := _answer_from_search(question, context)):
-        return found
-    if part:
-        return [statement for job_id in job_ids for statement in part_statements(part, context.load_report(job_id))]
-    if wants_overview(query):
-        return [statement for job_id in job_ids for statement in summary_statements(context.load_report(job_id))]
-    return []
+    elif part == "decision" and len(state["earlier"]) > 1 and (found := search()):
+        statements = found
+    elif part:
+        statements = [own for job_id in job_ids for own in part_statements(part, context.load_report(job_id))]
+    elif wants_overview(query):
+        statements = [own for job_id in job_ids for own in summary_statements(context.load_report(job_id))]
+    return statements or search()
 
 
-def _answer_from_search(question: ResolvedQuestion, context: LibraryContext) -> list[Statement]:
-    """Return the model's answer, even an empty one. If there is no model or no reply passed, return quotes."""
-    results = context.search(question.query, context=question.context, jobs=question.jobs, limit=MAX_PASSAGES)
-    if results.items:
-        task = llm.AnswerTask(question.query, llm.citable_lines(results.items))
-        answers = context.run_llm(partial(llm.write_answers, [task]), language=results.items[0].language)
-        if answers and answers[0] is not None:
-            return answers[0]
-    return select_quotes(question.query, results, context.embedder_for)
+def _last_answer(state: ConversationState) -> list[Statement]:
+    return [Statement.model_validate(own) for turn in state.get("turns", [])[-1:] for own in turn["statements"]]

@@ -1,20 +1,22 @@
-"""The graph for a guide: revise, tabulate, quote, write. A model is asked once to revise, and once for each section."""
+"""The graph for a guide: revise, tabulate, write. A model revises it, and writes its sections."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
-from agents.library import llm
-from agents.library.answers import select_quotes
+from agents.library.excerpts import excerpts_around
 from agents.library.guide_table import build_table
 from agents.library.guides import SUMMARY_TITLE, Brief, category_statements, summary_statements, unmentioned_labels
-from agents.library.retrieved import SearchResult, SearchResults
-from domain.library import Citation, Section, Statement
+from agents.library.quotes import select_quotes
+from agents.library.retrieved import SearchResult
+from agents.library.revisions import plan_revision
+from agents.library.writing import write_sections
+from domain.library import Section, Statement
 from domain.report import Notice
 from graph.library_context import LibraryContext
 from graph.state import Json
@@ -33,11 +35,8 @@ class GuideState(TypedDict, total=False):
     brief: Json
     wish: str
     """The reader's follow-up. It is empty for the first draft."""
-    language: str | None
     rows: list[Json]
     sections: list[Json]
-    sources: dict[str, list[Json]]
-    """The citations that a model may use for each section, by the section's title."""
     draft: Json
     """The last finished draft. A request that is stopped halfway changes the other fields, but not this one."""
 
@@ -45,7 +44,7 @@ class GuideState(TypedDict, total=False):
 def guide_graph(checkpoints: BaseCheckpointSaver[Any]) -> CompiledStateGraph[GuideState, LibraryContext, Any, Any]:
     """Build the graph that makes one draft of a guide."""
     builder = StateGraph(GuideState, LibraryContext)
-    builder.add_sequence([("revise", _revise), ("tabulate", _tabulate), ("quote", _quote), ("write", _write)])
+    builder.add_sequence([("revise", _revise), ("tabulate", _tabulate), ("write", _write)])
     builder.add_edge(START, "revise")
     return builder.compile(checkpoints)
 
@@ -66,7 +65,7 @@ def _revise(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
     brief = Brief.model_validate(draft["brief"])
     labels = {f"r{number}": row["label"] for number, row in enumerate(draft["rows"], 1)}
     labels |= {f"n{number}": section["title"] for number, section in enumerate(draft["sections"], 1)}
-    revision = context.run_llm(partial(llm.plan_revision, follow_up, labels), language=None)
+    revision = context.run_llm(partial(plan_revision, follow_up, labels))
     if revision is None:
         context.warnings.append(Notice(code="not_revised", message="The follow-up could not be applied."))
         return {"brief": draft["brief"]}
@@ -102,74 +101,50 @@ def _tabulate(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState
             context.warnings.append(Notice(code="partial_report", message=message))
         summaries += summary_statements(report)
     return {
-        "language": language,
         "rows": [row.model_dump(mode="json") for row in rows if brief.allows_row(row)],
         "sections": [Section(title=SUMMARY_TITLE, statements=summaries).model_dump(mode="json")],
     }
 
 
-def _quote(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
-    """Add a section of quotes for each aspect, and gather the lines from which a model may rewrite it."""
+class _SectionPart(NamedTuple):
+    """What one recording says on one aspect."""
+
+    aspect: str
+    quotes: list[Statement]
+    excerpts: list[SearchResult]
+
+
+def _write(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
+    """Add a section for each aspect. A recording keeps its quotes there unless a model's sentences pass the checks."""
     context = runtime.context
     brief = Brief.model_validate(state["brief"])
+    aspects = list(filter(brief.allows, brief.aspects))
+    statements: dict[str, list[Statement]] = {aspect: [] for aspect in aspects}
+    for job_id in state["jobs"]:
+        parts = [part for aspect in aspects if (part := _quote(aspect, job_id, brief, context)).quotes]
+        tasks = [(brief.section_request(part.aspect), part.excerpts) for part in parts]
+        written = context.run_llm(partial(write_sections, tasks), context.load_report(job_id)) if tasks else None
+        for part, sentences in zip(parts, written or [[] for _ in parts], strict=True):
+            statements[part.aspect] += brief.filter_statements(sentences)[:MAX_STATEMENTS] or part.quotes
+
     sections = [Section.model_validate(section) for section in state["sections"]]
-    sources = {}
-    for aspect in filter(brief.allows, brief.aspects):
-        statements, citations = _quote_aspect(aspect, state["jobs"], brief, context)
-        sections.append(Section(title=aspect, statements=statements))
-        sources[aspect] = [citation.model_dump(mode="json") for citation in citations] if context.llm_runner else []
-    allowed = [
+    sections = [
         Section(title=section.title, statements=brief.filter_statements(section.statements))
         for section in sections
         if brief.allows(section.title)
     ]
-    return {"sections": [section.model_dump(mode="json") for section in allowed], "sources": sources}
+    sections += [Section(title=aspect, statements=own) for aspect, own in statements.items()]
+    stored = [section.model_dump(mode="json") for section in sections]
+    warnings = [warning.model_dump() for warning in dict.fromkeys(context.warnings)]
+    draft = {"brief": state["brief"], "rows": state["rows"], "sections": stored, "warnings": warnings}
+    return {"sections": stored, "draft": draft}
 
 
-def _quote_aspect(
-    aspect: str, job_ids: Sequence[str], brief: Brief, context: LibraryContext
-) -> tuple[list[Statement], list[Citation]]:
-    """Return every recording's statements on an aspect, and the lines that a model may cite for it, best first."""
-    searches = [context.search(aspect, context=brief.subject, jobs=[job_id], limit=MAX_PASSAGES) for job_id in job_ids]
-    statements = []
-    for job_id, results in zip(job_ids, searches, strict=True):
-        candidates = category_statements(aspect, context.load_report(job_id))
-        if not candidates:
-            candidates = select_quotes(aspect, results, context.embedder_for, limit=MAX_QUOTES)
-        statements += brief.filter_statements(candidates)[:MAX_STATEMENTS]
-    citations = [citation for statement in statements for citation in statement.citations]
-    citations += [citation for citation in llm.citable_lines(_interleave(searches)) if brief.allows(citation.quote)]
-    return statements, citations
-
-
-def _interleave(searches: Sequence[SearchResults]) -> list[SearchResult]:
-    """Merge results round-robin: the best of every search, then the second best of every search, and so on."""
-    merged = []
-    for rank in range(MAX_PASSAGES):
-        merged += [results.items[rank] for results in searches if rank < len(results.items)]
-    return merged
-
-
-def _write(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
-    """Have the model write each section. A section keeps its quotes if the model finds nothing to say."""
-    brief = Brief.model_validate(state["brief"])
-    tasks = {}
-    for title, sources in state["sources"].items():
-        if sources:
-            request = ". ".join(part for part in (brief.subject, title, *brief.wishes) if part)
-            tasks[title] = llm.AnswerTask(request, [Citation.model_validate(source) for source in sources])
-    answers = None
-    if tasks:
-        answers = runtime.context.run_llm(partial(llm.write_answers, list(tasks.values())), state["language"])
-    answer_by_title = dict(zip(tasks, answers or [], strict=False))
-
-    sections = []
-    for section in state["sections"]:
-        written = brief.filter_statements(answer_by_title.get(section["title"]) or [])
-        if written:
-            sections.append(Section(title=section["title"], statements=written).model_dump(mode="json"))
-        else:
-            sections.append(section)
-    warnings = [warning.model_dump() for warning in dict.fromkeys(runtime.context.warnings)]
-    draft = {"brief": state["brief"], "rows": state["rows"], "sections": sections, "warnings": warnings}
-    return {"sections": sections, "sources": {}, "draft": draft}
+def _quote(aspect: str, job_id: str, brief: Brief, context: LibraryContext) -> _SectionPart:
+    quotes = category_statements(aspect, context.load_report(job_id))
+    if not quotes:
+        results = context.search(aspect, context=brief.subject, jobs=[job_id], limit=MAX_PASSAGES)
+        quotes = select_quotes(aspect, results, context.embedder_for, limit=MAX_QUOTES)
+    quotes = brief.filter_statements(quotes)[:MAX_STATEMENTS]
+    citations = [citation for quote in quotes for citation in quote.citations]
+    return _SectionPart(aspect, quotes, excerpts_around(citations, context.load_recording(job_id)))

@@ -1,10 +1,11 @@
-"""What the library's graphs are given for one request: the search, the embeddings and any language model."""
+"""What the library's graphs are given for one request: the search, the small models and any language model."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
-from agents.library.answers import EmbedderForLanguage
+from agents.library.excerpts import Recording
+from agents.library.quotes import EmbedderForLanguage
 from agents.library.retrieved import SearchResults
 from agents.llm.context import LLMContext
 from domain.evidence import Evidence
@@ -13,7 +14,9 @@ from domain.report import Notice, Report, Usage
 from graph.llm_runner import LanguageModels, LLMRunner, add_call_usage, create_breaker, fallback_notices
 from graph.metrics import AgentMetrics
 from graph.state import RunContext
+from inference.cross_encoders import Reader, Reranker
 from inference.embeddings import EmbedderLoader
+from inference.entailment import EntailmentModel
 from inference.llm.call_cache import CallCache
 
 T = TypeVar("T")
@@ -36,6 +39,13 @@ class SearchFunction(Protocol):
         """Search these jobs or, if none are given, all the jobs of the request."""
 
 
+class ReaderModels(NamedTuple):
+    """The extractive reader, with the entailment model that checks its answers."""
+
+    model: Reader
+    entailment: EntailmentModel
+
+
 @dataclass
 class LibraryContext:
     search: SearchFunction
@@ -43,8 +53,11 @@ class LibraryContext:
     """Returns the name of each of the request's jobs by its id, oldest first."""
     main_language: Callable[[], str | None]
     """Returns the language of most of those jobs."""
-    load_report: Callable[[str], Report]
+    load_recording: Callable[[str], Recording]
     embedder_for: EmbedderForLanguage
+    reranker_for: Callable[[str | None], Reranker | None]
+    load_reader: Callable[[], ReaderModels | None]
+    """Like `reranker_for`, it adds a warning and returns None if its models cannot be had."""
     record_quoted_jobs: Callable[[Iterable[str]], None]
     """Must be called with the ids of jobs before their words go into the thread's checkpoint."""
     llm_runner: LLMRunner | None
@@ -54,16 +67,22 @@ class LibraryContext:
     """It raises Stopped once nobody waits for the result any more."""
     usage: Usage = field(default_factory=lambda: Usage(seconds=0, method="local"))
 
-    def run_llm(self, work: Callable[[LLMContext], T], language: str | None) -> T | None:
-        """Run work that needs the language model, and record its usage and warnings.
+    def load_report(self, job_id: str) -> Report:
+        return self.load_recording(job_id).report
+
+    def run_llm(self, work: Callable[[LLMContext], T], report: Report | None = None) -> T | None:
+        """Run work that needs the language model, in the language of a report, and record its usage and warnings.
 
         Return None if there is no model, or if the model failed.
         """
         if self.llm_runner is None:
             return None
-        no_evidence = Evidence(duration=0, language=language, segments=[], frames=[])
+        evidence = Evidence(duration=0, language=None, segments=[], frames=[])
+        if report:
+            video = report.video
+            evidence = Evidence(duration=video.duration, language=video.language, segments=report.transcript, frames=[])
         result, failure, stats = self.llm_runner.run_with_models(
-            work, no_evidence, RunContext(self.progress, self.call_cache)
+            work, evidence, RunContext(self.progress, self.call_cache)
         )
         if failure:
             self.warnings.append(failure)

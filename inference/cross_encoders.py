@@ -1,6 +1,5 @@
 """Models that read a question together with a text: a reranker scores the text, and a reader finds the answer in it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -57,9 +56,9 @@ class _CrossEncoder:
 
 
 class Reranker(_CrossEncoder):
-    def score(self, question: str, texts: Sequence[str]) -> list[float]:
-        """Return each text's relevance to the question as a logit, from about -11 to 11."""
-        return [float(self._run(question, text)[1][0]) for text in texts]
+    def score(self, question: str, text: str) -> float:
+        """Return a text's relevance to the question as a logit, from about -11 to 11."""
+        return float(self._run(question, text)[1][0])
 
 
 class Reader(_CrossEncoder):

@@ -15,6 +15,7 @@ from inference.runtime import open_onnx_session
 
 # The base size is three times as fast, but takes a proposal for a decision and misses true notes on rambling speech.
 _ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+SMALL_ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _MAX_TOKENS = 512  # For both texts together. The models were trained on no more.

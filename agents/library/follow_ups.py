@@ -1,13 +1,27 @@
-"""Working out, without a language model, what a question means in the light of the questions before it."""
+"""Working out what a question means in the light of the questions and the answer before it."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from agents.text.languages.english.questions import ASKS_FOR_NUMBER, ELLIPSIS, HOW_MUCH, OVERVIEW
-from agents.text.terms import content_terms, index_terms
+from agents.llm.context import PROMPT_INJECTION_GUARD, LLMContext
+from agents.llm.plain_text import tagged
+from agents.text.languages.english.questions import ELLIPSIS, HOW_MUCH, OVERVIEW, QUESTION_PHRASE, REFERS_BACK
+from agents.text.terms import all_terms, content_terms, index_terms
+from domain.text import one_line
+from inference.llm.structured import TextRequest
 
-# At most this many characters of earlier questions are carried along.
+# At most this many characters of the earlier questions, and as many of the answer, are carried along.
 MAX_CONTEXT_LENGTH = 300
+# A follow-up that refers back, and has no more content words than this, takes its subject from the last answer.
+MAX_DEPENDENT_TERMS = 2
+# A reworded question may have this many content words that the conversation lacks.
+MAX_NEW_TERMS = 2
+
+REWORD = (
+    "Rewrite the last question so that it can be understood without the conversation. Replace words such as it, that "
+    "or there by what they stand for. If it is clear already, repeat it. Write only the question, in its own language."
+)
+_REWORD_TOKENS = 60
 
 
 class ResolvedQuestion(NamedTuple):
@@ -18,6 +32,12 @@ class ResolvedQuestion(NamedTuple):
     """The text of earlier questions, which may say what a word such as "it" refers to."""
     jobs: Sequence[str] = ()
     """The ids of the jobs that the question is about. It is empty if the question is about all of them."""
+    subject: str = ""
+    """The last question and its answer, if this question names no subject of its own."""
+
+    @property
+    def with_subject(self) -> str:
+        return f"{self.query} {self.subject}".strip()
 
 
 def wants_overview(question: str) -> bool:
@@ -26,27 +46,46 @@ def wants_overview(question: str) -> bool:
 
 
 def resolve_question(
-    question: str, previous: ResolvedQuestion | None, job_names: Mapping[str, str]
+    question: str, previous: ResolvedQuestion, answer: str, job_names: Mapping[str, str]
 ) -> ResolvedQuestion:
-    """Complete a follow-up from the previous question.
+    """Complete a follow-up from the previous question and its answer, without a language model.
 
-    A question with no content words, such as "Why?", repeats the previous one. "What about X?" puts the previous
+    A question with no content words, such as "Why?", is joined to the previous one. "What about X?" puts the previous
     question to the recording named X or, if there is none, asks the same kind of question about X.
     """
-    if previous is None or wants_overview(question):
+    if wants_overview(question):
         return ResolvedQuestion(question)
-    subject = ELLIPSIS.sub("", question, count=1)
-    subject_terms = content_terms(subject).keys()
-    if not subject_terms:
-        return previous
     context = f"{previous.query} {previous.context}"[:MAX_CONTEXT_LENGTH]
-    if subject == question:
+    last_turn = f"{previous.query} {answer[:MAX_CONTEXT_LENGTH]}"
+    rest = ELLIPSIS.sub("", question, count=1)
+    terms = content_terms(rest).keys()
+    if not terms:
+        joined = f"{rest.strip(' ?')} {QUESTION_PHRASE.sub('', previous.query).strip()}"
+        return ResolvedQuestion(joined.strip()[: 2 * MAX_CONTEXT_LENGTH], previous.context, previous.jobs, last_turn)
+    if rest == question:
+        if REFERS_BACK.search(question) and len(terms) <= MAX_DEPENDENT_TERMS:
+            return ResolvedQuestion(question, context, previous.jobs, last_turn)
         return ResolvedQuestion(question, context)
 
-    named_jobs = [job_id for job_id, name in job_names.items() if subject_terms <= set(index_terms(name))]
+    named_jobs = [job_id for job_id, name in job_names.items() if terms <= set(index_terms(name))]
     if 0 < len(named_jobs) < len(job_names):
         return previous._replace(jobs=named_jobs)
-    query = subject.strip()
-    if not ASKS_FOR_NUMBER.search(subject) and (how_much := HOW_MUCH.search(previous.query)):
-        query = f"{how_much[0]} {query}"
-    return ResolvedQuestion(query, context)
+    how_much = HOW_MUCH.search(previous.query)
+    return ResolvedQuestion(f"{how_much[0]} is {rest.strip()}" if how_much else f"What about {rest.strip()}", context)
+
+
+def reword_question(earlier: Sequence[str], answer: str, question: str, llm: LLMContext) -> str | None:
+    """Have the model reword a follow-up so that it stands alone.
+
+    Return None if its wording loses a content word of the question, or brings in a subject of its own.
+    """
+    assert llm.writer
+    lines = [*(f"Question: {text}" for text in earlier), f"Answer: {answer[:MAX_CONTEXT_LENGTH] or 'None'}"]
+    conversation = "\n".join([*lines, f"Last question: {question}"])
+    material = tagged(conversation, "conversation")
+    request = TextRequest(PROMPT_INJECTION_GUARD, material, REWORD, _REWORD_TOKENS)
+    (reply,) = llm.writer.generate([request], "Reading the question", llm.progress)
+    reworded = one_line(reply.partition("\n")[0]).strip('"“”*')
+    new_terms = content_terms(reworded).keys() - all_terms(conversation).keys()
+    keeps_words = content_terms(question).keys() <= all_terms(reworded).keys()
+    return reworded if content_terms(reworded) and keeps_words and len(new_terms) <= MAX_NEW_TERMS else None

@@ -60,6 +60,11 @@ class Brief(Model):
             wishes=[*self.wishes, follow_up][-MAX_FOLLOW_UPS:],
         )
 
+    def section_request(self, aspect: str) -> str:
+        """Return what a model is asked to write about for an aspect, with the reader's follow-ups."""
+        subject = f"{aspect} ({self.subject})" if self.subject else aspect
+        return " ".join([f"{subject}.", *(f"The reader asks: {wish}" for wish in self.wishes)])
+
     def allows(self, text: str) -> bool:
         """Tell whether a text was not dropped, and mentions no subject that is left out."""
         if text in self.dropped:

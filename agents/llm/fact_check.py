@@ -1,5 +1,6 @@
 """Finds the evidence for a sentence that a model wrote, and verifies the sentence against it, clause by clause."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,6 +52,10 @@ class FactChecker:
     subject: str
     """Words that recur in the whole recording. A note may name one although its evidence only says `it`."""
     min_entailment: float = MIN_ENTAILMENT
+    question: str = ""
+    """The question that the sentences answer, if any. An answer may repeat what its question takes for granted."""
+    max_distance_s: float = math.inf
+    """How far apart the sources of one clause may be. Words from distant places can be joined into anything."""
 
     def check(self, sentence: str, sources: Sequence[Source]) -> CheckedSentence:
         """Return the sentence up to its first clause that the sources do not support, with the evidence for that."""
@@ -67,7 +72,11 @@ class FactChecker:
 
     def closest_source(self, sentence: str, sources: Sequence[Source]) -> Source:
         """Return the source that a sentence was most likely written from, whether or not it supports the sentence."""
-        return sources[self._key_sources(sentence, sources)[0]]
+        return self.closest_sources(sentence, sources)[0]
+
+    def closest_sources(self, sentence: str, sources: Sequence[Source]) -> list[Source]:
+        """Return the few sources that together have most of a sentence's words, the closest first."""
+        return [sources[index] for index in self._key_sources(sentence, sources)]
 
     def _check_clause(
         self, text: str, clause: str, sources: Sequence[Source], cited: Sequence[Source]
@@ -111,6 +120,8 @@ class FactChecker:
             premise = with_digits_and_prices(premise, self.llm.evidence.language)
         if about := self._subject_words_in(text, premise):
             premise = f"This is about the {about}.\n{premise}"
+        if self.question:
+            premise = f"Question: {self.question}\nAnswer: {premise}"
         inference = self.entailment.infer(premise, text)
         needed = min(self.min_entailment, MIN_ENTAILMENT_WITH_FIGURE) if digits(text) else self.min_entailment
         return inference.entailment >= needed or (has_formula and inference.contradiction < MAX_CONTRADICTION)
@@ -161,6 +172,8 @@ class FactChecker:
             scores = gains + 0.5 * similarity
             if chosen and not self.llm.translates:
                 scores[gains == 0] = -np.inf
+            if chosen:
+                scores[[abs(own.time - sources[chosen[0]].time) > self.max_distance_s for own in sources]] = -np.inf
             scores[chosen] = -np.inf
             best = int(np.argmax(scores))
             if scores[best] == -np.inf:

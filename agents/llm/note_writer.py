@@ -40,15 +40,16 @@ class NoteWriter:
 
         Each is first freed of its ties to the sentence before.
         """
-        sentences = rules_for(self.llm.language).make_standalone(self._read(reply, sources))
+        sentences = rules_for(self.llm.language).make_standalone(self.read(reply, sources))
         return self._keep_supported(sentences, sources, lambda sentence: self._check_with_speaker(sentence, sources))
 
     def checked_summary(self, reply: str, notes: Sequence[Source]) -> list[CheckedSentence]:
         """Do the same for a summary. Notes name their own subjects, so it may not bring in the recording's."""
         checker = replace(self.checker, subject="")
-        return self._keep_supported(self._read(reply, notes), notes, lambda sentence: checker.check(sentence, notes))
+        return self._keep_supported(self.read(reply, notes), notes, lambda sentence: checker.check(sentence, notes))
 
-    def _read(self, reply: str, sources: Sequence[Source]) -> list[str]:
+    def read(self, reply: str, sources: Sequence[Source]) -> list[str]:
+        """Return the sentences of a reply, or none if it is in the wrong language."""
         for speaker in {source.speaker for source in sources if source.speaker}:  # The writer may copy a line's label.
             reply = re.sub(rf"(?m)^([\W\d]*){re.escape(speaker)}: ", r"\1", reply)
         sentences = read_sentences(reply, self.llm.language)

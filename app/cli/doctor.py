@@ -15,6 +15,7 @@ import typer
 
 from app.cli.models import needs_built_in_writer
 from app.language_models import build_language_models
+from app.library.models import answer_recipes
 from app.settings import Settings
 from app.storage.faults import describe_error
 from app.storage.store import Store
@@ -56,6 +57,7 @@ def _list_checks(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
     preferred, *_ = engine_configs(settings.whisper_engine, settings.whisper_model, settings.device)
     yield "Speech model", lambda: _check_cached(cache, model_recipe(preferred.engine, preferred.model))
     yield "Embedding model", partial(_check_cached, cache, embedding_recipe("en"))
+    yield "Answering models", lambda: " ".join(_check_cached(cache, own) for own in answer_recipes(english_only=True))
     if settings.mode == "full":
         yield "Entailment model", partial(_check_cached, cache, entailment_recipe("en", settings.entailment_model))
     if needs_built_in_writer(settings):

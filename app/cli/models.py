@@ -4,7 +4,8 @@ import typer
 
 from app.cli.progress import progress_bar
 from app.language_models import BUILT_IN
-from app.settings import Settings
+from app.library.models import answer_recipes
+from app.settings import Role, Settings
 from inference.cache import ModelCache
 from inference.embeddings import embedding_recipe
 from inference.entailment import entailment_recipe
@@ -14,9 +15,10 @@ from speech.loading import engine_configs
 
 
 def needs_built_in_writer(settings: Settings) -> bool:
-    """Return whether jobs use the built-in writer, because no endpoint writes the notes or because a role names it."""
-    notes_model = settings.llm_agent_models.get("synthesizer", settings.llm_model) or BUILT_IN
-    names = [notes_model, *settings.llm_agent_models.values(), *settings.judge_models]
+    """Return whether the built-in writer is used: no endpoint writes the notes or the answers, or a role names it."""
+    roles: list[Role] = ["synthesizer", "librarian"]
+    names = [settings.llm_agent_models.get(role, settings.llm_model) or BUILT_IN for role in roles]
+    names += [*settings.llm_agent_models.values(), *settings.judge_models]
     return settings.mode == "full" and BUILT_IN in names
 
 
@@ -27,6 +29,7 @@ def download_models(settings: Settings, english_only: bool) -> None:
     choices = engine_configs(settings.whisper_engine, settings.whisper_model, settings.device)
     recipes = [model_recipe(choice.engine, choice.model) for choice in choices]
     recipes += [embedding_recipe(language) for language in languages]
+    recipes += answer_recipes(english_only)
     if settings.mode == "full":
         recipes += [entailment_recipe(language, settings.entailment_model) for language in languages]
     for recipe in recipes:

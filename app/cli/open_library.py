@@ -1,7 +1,8 @@
 """Opening the library for one command, without a server or a worker."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from typing import TYPE_CHECKING
 
 from app.cli.jobs import find_job
 from app.cli.progress import progress_bar
@@ -11,6 +12,9 @@ from app.settings import Settings
 from app.storage.store import Store
 from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
+
+if TYPE_CHECKING:
+    from graph.llm_runner import LLMRunner
 
 
 @contextmanager
@@ -22,22 +26,28 @@ def open_library(
     A search needs no language model, and starts sooner with `with_llm=False`.
     """
     load_embedder = EmbedderLoader(ModelCache(settings.model_dir, settings.model_hub))
-    runner = None
-    if with_llm:
-        from prometheus_client import CollectorRegistry
-
-        from app.language_models import build_language_models
-        from graph.library_context import build_library_runner
-        from graph.metrics import AgentMetrics
-
-        metrics = AgentMetrics(CollectorRegistry())
-        runner = build_library_runner(load_embedder, metrics, settings.breaker_reset_s, build_language_models(settings))
-    with closing(Store.from_settings(settings)) as store:
+    with ExitStack() as stack:
+        runner = stack.enter_context(_open_llm_runner(settings, load_embedder)) if with_llm else None
+        store = stack.enter_context(closing(Store.from_settings(settings)))
         full_ids = tuple(find_job(store.records, prefix).id for prefix in job_ids or ())
         scope = Scope(collection=collection, jobs=full_ids)
         library = Library(settings, store, load_embedder, runner)
         update_index(library, scope)
         yield library, scope
+
+
+@contextmanager
+def _open_llm_runner(settings: Settings, load_embedder: EmbedderLoader) -> Iterator["LLMRunner | None"]:
+    from prometheus_client import CollectorRegistry
+
+    from app.language_models import build_language_models
+    from app.writer import open_writer
+    from graph.library_context import build_library_runner
+    from graph.metrics import AgentMetrics
+
+    with open_writer(settings) as writer:
+        models = build_language_models(settings, writer)
+        yield build_library_runner(load_embedder, AgentMetrics(CollectorRegistry()), settings.breaker_reset_s, models)
 
 
 def update_index(library: Library, scope: Scope) -> None:

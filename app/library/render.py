@@ -30,6 +30,8 @@ def _statement_text(statement: Statement) -> str:
     attribution = "On screen" if first.source == "shown" else first.speaker
     is_quote = not statement.written and statement.text == first.quote
     text = f"{attribution}: {statement.text}" if is_quote and attribution else statement.text
+    if statement.overridden:
+        text = f"Earlier, and since overridden: {text}"
     conflicts = dict.fromkeys(_conflict_note(citation) for citation in statement.citations if citation.disputed_by)
     return " ".join([text, *conflicts])
 

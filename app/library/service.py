@@ -1,16 +1,16 @@
 """Everything that can be done with the library. The API, the command line and MCP are thin layers over this."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from statistics import mode
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from agents.library.follow_ups import ResolvedQuestion
 from agents.library.guides import Brief
 from agents.library.retrieved import SearchResults
+from app.library.models import LibraryModels
 from app.library.render import answer_text, guide_markdown
 from app.library.search.index import Scope, SearchIndex
 from app.library.search.indexer import Indexer
@@ -22,14 +22,16 @@ from app.storage.store import Store
 from domain.errors import BadInput, Conflict, NotFound, Outage
 from domain.library import Column, Conversation, Guide, Hits, Reply, Statement
 from domain.protocols import Embedder, Progress, no_progress
-from domain.report import Notice, Report, Usage
+from domain.report import Notice, Usage
 from domain.text import one_line
-from inference.background_downloads import BackgroundDownloads
-from inference.embeddings import BagOfWordsEmbedder, EmbedderLoader, embedding_recipe
+from inference.cross_encoders import Reranker
+from inference.embeddings import BagOfWordsEmbedder, EmbedderLoader
 
 if TYPE_CHECKING:
     from graph.library_context import LibraryContext
     from graph.llm_runner import LLMRunner
+
+T = TypeVar("T")
 
 # A query, a question or a request for a guide may have this many characters.
 MAX_TEXT_LENGTH = 500
@@ -54,12 +56,11 @@ class Library:
         self._settings = settings
         self._store = store
         self._results = Results(store)
-        self._downloads = BackgroundDownloads(load_embedder.cache, settings.breaker_reset_s)
-        self._embedders = load_embedder
-        self._llm_runner = llm_runner and replace(llm_runner, load_embedder=self._load_embedder)
+        self.models = LibraryModels(load_embedder, settings.breaker_reset_s)
+        self._llm_runner = llm_runner and replace(llm_runner, load_embedder=self.models.embedder)
         self.index = SearchIndex(store.database.engine)
         self.indexer = Indexer(store, self.index, load_embedder)
-        self.searcher = Searcher(self.index, self._load_embedder)
+        self.searcher = Searcher(self.index, self.models.embedder)
 
     def search(self, query: str, scope: Scope, limit: int = 10, progress: Progress = no_progress) -> Hits:
         """Return the passages that best match a query."""
@@ -85,7 +86,7 @@ class Library:
         reply = _make_reply(thread_id, state["turns"][-1], _with_elapsed_time(context.usage, started))
         if reply.answered:
             return reply
-        query = ResolvedQuestion(*state["earlier"][-1]).query
+        query, *_ = state["earlier"][-1]
         nearest = self.search(query[:MAX_TEXT_LENGTH], scope, MAX_NEAREST_HITS, progress).items
         return reply.model_copy(update={"nearest": nearest})
 
@@ -142,11 +143,6 @@ class Library:
         with self._open_thread(thread, kind, owner):
             return dict(self._graphs[kind].get_state(_graph_config(thread)).values)
 
-    def _load_embedder(self, language: str | None, progress: Progress) -> Embedder:
-        """Return a language's embedder. If the hub is down, raise Outage without waiting for it again."""
-        self._downloads.wait_for(embedding_recipe(language), progress)
-        return self._embedders(language, progress)
-
     def _first_draft_inputs(self, request: str, scope: Scope) -> dict[str, Any]:
         self._validate_scope(scope)
         job_ids = list(dict.fromkeys(scope.jobs))
@@ -163,7 +159,7 @@ class Library:
             message = "A follow-up keeps the recordings of its guide, so it cannot name jobs or a collection."
             raise BadInput("invalid_request", message)
         if self._llm_runner is None:
-            raise Conflict("model_needed", "Revising a guide needs a language model: set SHOWTELL_LLM_MODEL.")
+            raise Conflict("model_needed", "Revising a guide needs a language model: the full mode, or an endpoint.")
         return {"wish": validate_text(request, "request")}
 
     def _validate_scope(self, scope: Scope) -> None:
@@ -217,46 +213,64 @@ class Library:
             return self._graphs[kind].invoke(inputs, _graph_config(thread_id), context=context, durability="exit")
 
     def _make_context(self, scope: Scope, thread_id: str, progress: Progress) -> "LibraryContext":
-        from graph.library_context import LibraryContext
+        from agents.library.excerpts import Recording
+        from graph.library_context import LibraryContext, ReaderModels
         from inference.llm.call_cache import CallCache
 
         warnings: list[Notice] = []
+        list_jobs = cache(partial(self.index.list_jobs, scope))
 
         def search(query: str, *, context: str, jobs: Sequence[str], limit: int) -> SearchResults:
             narrowed = scope._replace(jobs=jobs or scope.jobs)
             progress(0, "Searching the recordings")
-            return self.searcher.search(
+            results = self.searcher.search(
                 query, narrowed, context=context, limit=limit, warnings=warnings, progress=progress
             )
-
-        def job_names() -> dict[str, str]:
-            return {job.job_id: job.name for job in self.index.list_jobs(scope)}
+            known = {job.job_id for job in list_jobs()}  # A job may have finished since the request began.
+            return results._replace(items=[result for result in results.items if result.video.job_id in known])
 
         def main_language() -> str | None:
-            languages = [job.language for job in self.index.list_jobs(scope)]
+            languages = [job.language for job in list_jobs()]
             return mode(languages) if languages else None
 
-        def load_report(job_id: str) -> Report:
+        def load_recording(job_id: str) -> Recording:
             progress(0, "Reading the reports")
-            return self._results.report(self._results.job(job_id, scope.owner))
+            return Recording(self._results.report(self._results.job(job_id, scope.owner)))
+
+        def load_or_warn(load: Callable[[], T], consequence: str) -> T | None:
+            try:
+                return load()
+            except Outage as outage:
+                warnings.append(Notice(code=outage.code, message=f"{consequence} {outage}"))
+                return None
 
         def embedder_for(language: str | None) -> Embedder:
-            try:
-                return self._load_embedder(language, progress)
-            except Outage as outage:
-                message = f"Texts were compared by their words alone, without the embedding model. {outage}"
-                warnings.append(Notice(code=outage.code, message=message))
-                return BagOfWordsEmbedder()
+            consequence = "Texts were compared by their words alone, without the embedding model."
+            return load_or_warn(partial(self.models.embedder, language, progress), consequence) or BagOfWordsEmbedder()
 
+        def reranker_for(language: str | None) -> Reranker | None:
+            return load_or_warn(partial(self.models.reranker, language, progress), "The passages were not reranked.")
+
+        def load_reader() -> ReaderModels | None:
+            return load_or_warn(
+                lambda: ReaderModels(self.models.reader(progress), self.models.entailment(progress)),
+                "Quotes were chosen by their likeness to the question, and may not answer it.",
+            )
+
+        settings = self._settings
         return LibraryContext(
             search=search,
-            job_names=job_names,
+            job_names=lambda: {job.job_id: job.name for job in list_jobs()},
             main_language=main_language,
-            load_report=cache(load_report),
+            load_recording=cache(load_recording),
             embedder_for=cache(embedder_for),
+            reranker_for=reranker_for,
+            load_reader=load_reader,
             record_quoted_jobs=partial(self._store.threads.add_quoted_jobs, thread_id),
             llm_runner=self._llm_runner,
-            call_cache=CallCache(None, self._settings.llm_max_calls, self._settings.llm_max_tokens),
+            call_cache=CallCache(
+                None, settings.llm_max_calls, settings.llm_max_tokens, shared_folder=settings.reply_cache_dir
+            ),
             warnings=warnings,
             progress=progress,
         )

@@ -6,7 +6,7 @@ export const addressOf = ({ job_id, time, evidence }) => `#/jobs/${job_id}?t=${t
 export const placeLink = (place) => h("a.small", { href: addressOf(place) }, h("bdi", {}, place.name), ` ${formatTime(place.time)}`);
 export const notices = (warnings) => warnings.map(({ message }) => h("p.notice.small", {}, message));
 
-export function statement({ text, citations, written }) {
+export function statement({ text, citations, written, overridden }) {
   const [first] = citations;
   const who = !written && text === first.quote && (first.source === "shown" ? "On screen" : first.speaker);
   const places = new Map(citations.map((cited) => [`${cited.job_id} ${formatTime(cited.time)}`, cited]));
@@ -14,6 +14,7 @@ export function statement({ text, citations, written }) {
   return h(
     "li",
     { dir: "auto" },
+    overridden && h("strong", {}, "Earlier, and since overridden: "),
     who && h("span.faint", {}, `${who}: `),
     text,
     [...places.values()].map((cited) => [" ", placeLink(cited)]),

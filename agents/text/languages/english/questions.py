@@ -13,8 +13,28 @@ OVERVIEW = re.compile(r"(?i)\b(?:about\W*$|summar\w+|overview|(?:main|key) point
 # A phrase that asks for a measurement, such as "how long".
 HOW_MUCH = re.compile(r"(?i)\bhow (?:long|many|much|hot|warm|cold|far|often|old|big|large|high|fast|heavy)\b")
 
-# Any phrase or noun that asks for a number.
-ASKS_FOR_NUMBER = re.compile(rf"{HOW_MUCH.pattern}|\b(?:temperature|time|size|price|cost|percent\w*|weight|amount)s?\b")
+# A request for whatever is said on a subject. No single span of a text answers it.
+OPEN_REQUEST = re.compile(
+    r"(?i)\b(?:about|summar\w+|discuss\w*|explain|describe|opinions?|views?)\b|^(?!.*\b(?:wh\w+|how)\b)[^?]*$"
+)
+
+# A question that asks for more than a yes or a no.
+WH_QUESTION = re.compile(r"(?i)\b(?:wh(?:o|om|ose|at|ich|en|ere|y)|how)\b")
+
+# The words that open a question, up to its auxiliary verb: "How long" in "How long does it rest?".
+QUESTION_PHRASE = re.compile(
+    r"(?i)^\W*(?:wh\w+|how)(?: \w+){0,2}?(?= (?:is|are|was|were|do|does|did|can|could|will|would|should|must)\b)"
+)
+
+# A word that stands for something in an earlier question or answer.
+REFERS_BACK = re.compile(r"(?i)\b(?:it|its|he|him|his|she|her|they|them|their|that|this|those|these|there|then)\b")
+
+# A recording that is named by its place, as in "in the last meeting".
+NTH_RECORDING = re.compile(
+    r"(?i)(?:\b(?:in|at|from|during) )?\bthe (first|second|third|fourth|fifth|last|latest|final) "
+    r"(?:meeting|lecture|recording|video|talk|call)\b"
+)
+RECORDING_INDEX = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1, "latest": -1, "final": -1}
 
 # Words that frame a question about a meeting ("What did the team decide on...") and need not occur in its answer.
 FRAMING = re.compile(
@@ -52,8 +72,3 @@ _UNITS_BY_KIND: dict[str, tuple[str, ...]] = {
 def units_of_kind(word: str) -> tuple[str, ...]:
     """Return the units of the kind of quantity that a word such as "Times" names, or none for any other word."""
     return _UNITS_BY_KIND.get(word.lower().removesuffix("s"), ())
-
-
-def units_asked_for(phrase: str) -> tuple[str, ...]:
-    """Return the units that answer a phrase such as "how long" or "price", or none if any unit would do."""
-    return units_of_kind(phrase.lower().removeprefix("how "))

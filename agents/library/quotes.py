@@ -1,4 +1,4 @@
-"""Extractive answers, which need no language model: the lines that best fit a question, or none if nothing fits."""
+"""Selects the lines that best fit a subject, by their words and embeddings. It works in any language."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -6,8 +6,7 @@ from typing import NamedTuple
 from agents.library.retrieved import SearchResult, SearchResults, WeightedQuery
 from agents.text.languages import ENGLISH
 from agents.text.languages.english.pos_tags import pos_tags
-from agents.text.languages.english.questions import ASKS_FOR_NUMBER, FRAMING, HOW_MUCH, units_asked_for
-from agents.text.quantities import find_quantities
+from agents.text.languages.english.questions import FRAMING, HOW_MUCH
 from agents.text.quoting import clean_sentence
 from agents.text.terms import all_terms, content_terms, query_terms
 from agents.text.tokens import rarity
@@ -33,8 +32,6 @@ MIN_NOUN_SIMILARITY = 0.75
 MIN_RELATIVE_SCORE = 0.8
 # The weight, in a line's score, of its passage's search score.
 PASSAGE_WEIGHT = 0.4
-# The bonus for a line that gives the kind of figure that is asked for.
-FIGURE_WEIGHT = 0.2
 # The weight of the share of the question that is in the recording's name.
 NAME_WEIGHT = 0.5
 # A quote with fewer words than this has its score scaled down.
@@ -48,8 +45,6 @@ MAX_QUOTE_LINES = 3
 class _ScoredLine(NamedTuple):
     score: float
     is_relevant: bool
-    gives_figure: bool
-    """Whether the line has a figure of the kind that is asked for, and also some word of the question."""
     citation: Citation
 
 
@@ -70,8 +65,7 @@ def select_quotes(
     if not any(line.is_relevant for line in lines):
         return []
 
-    candidates = [line for line in lines if line.gives_figure] or lines
-    candidates.sort(key=lambda line: -line.score)
+    candidates = sorted(lines, key=lambda line: -line.score)
     min_score = MIN_RELATIVE_SCORE * candidates[0].score
     chosen = _diversify([line.citation for line in candidates if line.score >= min_score], limit)
 
@@ -121,9 +115,6 @@ def _score_lines(
     for index, line in enumerate(lines):
         line_coverage = query.coverage(f"{line.speaker or ''} {line.text}", result.language)
         line_score = (line_coverage + float(similarities[index])) / 2
-        has_figure = _has_requested_figure(question, line.text, result.language)
-        if has_figure:
-            line_score += FIGURE_WEIGHT
         citation = result.cite(_extend_quote(lines[index:], question, is_spoken=is_spoken))
         if is_spoken:
             citation = citation.model_copy(update={"quote": clean_sentence(citation.quote, result.language)})
@@ -131,7 +122,6 @@ def _score_lines(
         yield _ScoredLine(
             score=line_score * length_factor + passage_score,
             is_relevant=has_every_term or similarities[index] >= MIN_LINE_SIMILARITY,
-            gives_figure=has_figure and line_coverage > 0,
             citation=citation,
         )
 
@@ -169,15 +159,6 @@ def _question_coverage(
         passage=1 - sum(weights[term] for term in not_in_passage) / total,
         recording=1 - sum(weights[term] for term in not_in_recording) / total,
     )
-
-
-def _has_requested_figure(question: str, text: str, language: str | None) -> bool:
-    """Tell whether the question asks for a number and the text has one in a fitting unit."""
-    request = ASKS_FOR_NUMBER.search(question)
-    if not request:
-        return False
-    units = units_asked_for(request[0])
-    return any(not units or quantity.unit in units for quantity in find_quantities(text, language))
 
 
 def _extend_quote(lines: Sequence[PassageLine], question: str, *, is_spoken: bool) -> Sequence[PassageLine]:

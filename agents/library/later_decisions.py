@@ -1,0 +1,67 @@
+"""Brings an answer up to date: where a later decision contradicts it, that decision comes first."""
+
+from collections.abc import Sequence
+
+from agents.library.report_answers import part_statements
+from agents.library.retrieved import WeightedQuery
+from agents.text.terms import content_terms
+from domain.library import Statement
+from domain.report import Report
+from inference.entailment import EntailmentModel
+
+# A decision is on the question's subject if it has this share of the question's terms, weighted by their rarity.
+MIN_COVERAGE = 0.4
+# Only this many such decisions are compared, the latest ones.
+MAX_DECISIONS = 5
+# A decision overrides a statement that it contradicts with this probability,
+MIN_CONTRADICTION = 0.95
+# and that shares this many content words with it. An entailment model sees contradictions between unrelated things.
+MIN_SHARED_TERMS = 2
+
+
+def apply_later_decisions(
+    statements: Sequence[Statement], reports: Sequence[Report], query: WeightedQuery, entailment: EntailmentModel
+) -> list[Statement]:
+    """Return an answer with what stands first, and what was overridden last. `reports` are in the order of time."""
+    positions = {report.job_id: position for position, report in enumerate(reports)}
+
+    def moment(statement: Statement) -> tuple[int, float]:
+        return max((positions[citation.job_id], citation.time) for citation in statement.citations)
+
+    def overrides(later: Statement, earlier: Statement) -> bool:
+        return (
+            moment(later) > moment(earlier)
+            and not _share_evidence(later, earlier)
+            and len(content_terms(later.text).keys() & content_terms(earlier.text).keys()) >= MIN_SHARED_TERMS
+            and entailment.infer(later.text, earlier.text).contradiction >= MIN_CONTRADICTION
+        )
+
+    decisions = [decision for report in reports for decision in part_statements("decision", report)]
+    decisions = sorted((own for own in decisions if query.coverage(own.text) >= MIN_COVERAGE), key=moment)
+    latest_first = decisions[::-1][:MAX_DECISIONS]
+
+    standing: list[Statement] = []
+    overridden: list[Statement] = []
+    for statement in statements:
+        later = next((decision for decision in latest_first if overrides(decision, statement)), None)
+        if later:
+            overridden.append(statement)
+        if not any(_share_evidence(later or statement, other) for other in standing):
+            standing.append(later or statement)
+    # An answer that is itself the later decision names the one that it replaced.
+    if not overridden and standing and any(_share_evidence(standing[0], decision) for decision in decisions):
+        overridden = [decision for decision in latest_first if overrides(standing[0], decision)][:1]
+    return [*standing, *(statement.model_copy(update={"overridden": True}) for statement in overridden)]
+
+
+def _share_evidence(first: Statement, second: Statement) -> bool:
+    return not _evidence(first).isdisjoint(_evidence(second))
+
+
+def _evidence(statement: Statement) -> set[tuple[str, str, str]]:
+    """Return what a statement cites. One frame holds many statements, so its lines are told apart by their text."""
+    return {
+        (citation.job_id, source, citation.quote if citation.source == "shown" else "")
+        for citation in statement.citations
+        for source in citation.evidence
+    }

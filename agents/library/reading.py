@@ -1,0 +1,103 @@
+"""Extractive answers. A reader marks the answer in each excerpt, and an entailment model checks that it is one.
+
+The reader alone takes any figure for the one that is asked for, such as a bullet's speed for its mass.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agents.library.retrieved import SearchResult
+from agents.text.languages import ENGLISH
+from domain.library import PassageLine, Statement
+from domain.text import word_count
+from inference.cross_encoders import Reader
+from inference.entailment import EntailmentModel
+
+# The reader reads this many excerpts.
+MAX_READ_EXCERPTS = 8
+# The weight of the reranker's logit beside the reader's, in ordering the excerpts.
+RELEVANCE_WEIGHT = 0.3
+# The answers from this many excerpts are checked.
+MAX_CHECKED_READINGS = 4
+# An answer's confidence is the reader's logit, plus the entailment model's at this weight.
+ENTAILMENT_WEIGHT = 1.5
+# From this confidence on, an answer is given.
+MIN_CONFIDENCE = -2.0
+# Further quotes follow it from this confidence on, unless theirs is lower than the first's by more than the gap.
+MIN_FURTHER_CONFIDENCE = -5.0
+MAX_CONFIDENCE_GAP = 8.0
+MAX_QUOTES = 3
+# A spoken quote is extended by its speaker's next sentences until it has this many words.
+MIN_QUOTE_WORDS = 35
+_MIN_PROBABILITY = 1e-3
+
+
+class Reading(NamedTuple):
+    """What the reader found in one excerpt."""
+
+    excerpt: SearchResult
+    text: str
+    """The excerpt as it was read, with its speakers."""
+    answer: str
+    lines: range
+    """The indices of the excerpt's lines that hold the answer."""
+    margin: float
+
+
+def read_excerpts(question: str, excerpts: Sequence[SearchResult], reader: Reader) -> list[Reading]:
+    """Read the first excerpts, and return them with the likeliest to hold the answer first."""
+    readings = [_read(question, excerpt, reader) for excerpt in excerpts[:MAX_READ_EXCERPTS]]
+    return sorted(readings, key=lambda reading: -(reading.margin + RELEVANCE_WEIGHT * reading.excerpt.score))
+
+
+def quote_answer(question: str, readings: Sequence[Reading], entailment: EntailmentModel) -> list[Statement]:
+    """Return the sentences that hold the answer, or none if no answer is likely enough."""
+    rated = [(_confidence(question, reading, entailment), reading) for reading in readings[:MAX_CHECKED_READINGS]]
+    rated.sort(key=lambda pair: -pair[0])
+    if not rated or rated[0][0] < MIN_CONFIDENCE:
+        return []
+    lowest = max(MIN_FURTHER_CONFIDENCE, rated[0][0] - MAX_CONFIDENCE_GAP)
+    kept = [reading for confidence, reading in rated if confidence >= lowest]
+    statements = {(reading.excerpt.video.job_id, quote.text): quote for reading in kept if (quote := _quote(reading))}
+    return list(statements.values())[:MAX_QUOTES]
+
+
+def _read(question: str, excerpt: SearchResult, reader: Reader) -> Reading:
+    text = ""
+    ends = []
+    speaker = None
+    for line in excerpt.passage.lines:
+        label = f"{line.speaker}: " if line.speaker and line.speaker != speaker else ""
+        speaker = line.speaker
+        text += label + line.text + ("\n" if excerpt.passage.source == "shown" else " ")
+        ends.append(len(text))
+    span = reader.read(question, text)
+    first, last = (sum(end <= offset for end in ends[:-1]) for offset in (span.start, max(span.end - 1, span.start)))
+    return Reading(excerpt, text, text[span.start : span.end].strip(), range(first, last + 1), span.margin)
+
+
+def _confidence(question: str, reading: Reading, entailment: EntailmentModel) -> float:
+    probability = entailment.infer(reading.text, f"{question} {reading.answer}.").entailment
+    probability = min(max(probability, _MIN_PROBABILITY), 1 - _MIN_PROBABILITY)
+    return reading.margin + ENTAILMENT_WEIGHT * math.log(probability / (1 - probability))
+
+
+def _quote(reading: Reading) -> Statement:
+    lines = reading.excerpt.passage.lines
+    quoted: list[PassageLine] = lines[reading.lines.start : reading.lines.stop]
+    if reading.excerpt.passage.source == "said":
+        before = lines[: reading.lines.start][-1:]
+        if before and before[0].speaker == quoted[0].speaker and ENGLISH.starts_with_anaphor(quoted[0].text):
+            quoted = before + quoted
+        for line in lines[reading.lines.stop :]:
+            is_enough = word_count(" ".join(own.text for own in quoted)) >= MIN_QUOTE_WORDS
+            if not quoted[-1].text.endswith("?") and (is_enough or line.speaker != quoted[-1].speaker):
+                break
+            quoted.append(line)
+    citation = reading.excerpt.cite(quoted)
+    # A speaker's name that is itself the answer belongs in the statement.
+    is_speaker = citation.speaker and citation.speaker in reading.answer
+    return Statement(
+        text=f"{citation.speaker}: {citation.quote}" if is_speaker else citation.quote, citations=[citation]
+    )
