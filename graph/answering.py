@@ -39,20 +39,21 @@ def answer_from_search(question: ResolvedQuestion, context: LibraryContext) -> l
     job_order = list(context.job_names())
     written = None
     if excerpts:
-        work = partial(write_answer, question.query, excerpts, job_order)
+        work = partial(write_answer, question, excerpts, job_order, context.load_recording)
         written = context.run_llm(work, context.load_report(excerpts[0].video.job_id))
+    if written and written.is_refusal:
+        return []
     statements = written.statements if written else []
     if not statements and reader:
-        statements = quote_answer(question.query, readings, reader.entailment)
-    is_refused = written is not None and written.is_refusal
-    if not statements and not is_refused and (not reader or OPEN_REQUEST.search(question.query)):
+        statements = quote_answer(question.query, readings, reader.entailment, context.load_recording)
+    if not statements and (not reader or OPEN_REQUEST.search(question.query)):
         statements = select_quotes(question.query, results, context.embedder_for)
-    if not statements or not reader:
+    if not reader:
         return statements
 
     found = {result.video.job_id for result in results.items}
     reports = [context.load_report(job_id) for job_id in job_order if job_id in found]
-    return apply_later_decisions(statements, reports, results.query, reader.entailment)
+    return apply_later_decisions(question.query, statements, reports, results.query, reader.entailment)
 
 
 def _find_excerpts(question: ResolvedQuestion, results: SearchResults, context: LibraryContext) -> list[SearchResult]:

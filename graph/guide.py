@@ -11,7 +11,14 @@ from langgraph.runtime import Runtime
 
 from agents.library.excerpts import excerpts_around
 from agents.library.guide_table import build_table
-from agents.library.guides import SUMMARY_TITLE, Brief, category_statements, summary_statements, unmentioned_labels
+from agents.library.guides import (
+    SUMMARY_TITLE,
+    Brief,
+    category_statements,
+    merge_written,
+    summary_statements,
+    unmentioned_labels,
+)
 from agents.library.quotes import select_quotes
 from agents.library.retrieved import SearchResult
 from agents.library.revisions import plan_revision
@@ -123,9 +130,12 @@ def _write(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
     for job_id in state["jobs"]:
         parts = [part for aspect in aspects if (part := _quote(aspect, job_id, brief, context)).quotes]
         tasks = [(brief.section_request(part.aspect), part.excerpts) for part in parts]
-        written = context.run_llm(partial(write_sections, tasks), context.load_report(job_id)) if tasks else None
+        report = context.load_report(job_id)
+        written = context.run_llm(partial(write_sections, tasks), report) if tasks else None
         for part, sentences in zip(parts, written or [[] for _ in parts], strict=True):
-            statements[part.aspect] += brief.filter_statements(sentences)[:MAX_STATEMENTS] or part.quotes
+            embedder = context.embedder_for(report.video.language)
+            merged = merge_written(part.aspect, brief.filter_statements(sentences), part.quotes, embedder)
+            statements[part.aspect] += merged[:MAX_STATEMENTS]
 
     sections = [Section.model_validate(section) for section in state["sections"]]
     sections = [

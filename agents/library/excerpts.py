@@ -23,6 +23,8 @@ WORDS_BEFORE = 12
 WORDS_AFTER = 25
 # The reranker also reads this many of the reports' notes. They are worded more like a question than speech is.
 MAX_NOTES = 12
+# A recording's subject is told in this many words.
+SUBJECT_WORDS = 50
 # A sentence of at most this many words, with no content word or figure, is a remark such as "Yeah, that's right".
 MAX_BACKCHANNEL_WORDS = 2
 
@@ -49,10 +51,20 @@ class Recording:
             if word_count(line.text) > MAX_BACKCHANNEL_WORDS or digits(line.text) or stems(line.text, language)
         ]
 
+    @property
+    def subject(self) -> str:
+        """Some words that say what the recording is about: its first sentence, and the start of its summary."""
+        opening = [line.text for line in self.lines[:1]]
+        return " ".join(" ".join([*opening, self.report.summary]).split()[:SUBJECT_WORDS])
+
     @cached_property
     def positions(self) -> dict[str, int]:
         """The index in `lines` of each sentence, by its id."""
         return {line.id: index for index, line in enumerate(self.lines)}
+
+
+LoadRecording = Callable[[str], Recording]
+"""Returns a job's recording by its id."""
 
 
 class _Window(NamedTuple):
@@ -65,7 +77,7 @@ class _Window(NamedTuple):
 def find_excerpts(
     question: str,
     results: Sequence[SearchResult],
-    load_recording: Callable[[str], Recording],
+    load_recording: LoadRecording,
     relevance: Relevance,
     embedder: Embedder,
 ) -> list[SearchResult]:
@@ -92,7 +104,7 @@ def find_excerpts(
 
 
 def excerpts_around(citations: Sequence[Citation], recording: Recording) -> list[SearchResult]:
-    """Return excerpts for citations of one recording: a screen's line as it is, and speech with what surrounds it."""
+    """Return excerpts for citations of one recording: each screen line, and the speech around each citation."""
     video = Column(job_id=recording.report.job_id, name=recording.report.video.name)
     passages = []
     taken: set[int] = set()
@@ -104,7 +116,8 @@ def excerpts_around(citations: Sequence[Citation], recording: Recording) -> list
                 id=frame, start=time, end=time, text=citation.quote, frame=frame, disputed_by=citation.disputed_by
             )
             passages.append(Passage(source="shown", start=time, end=time, lines=[line]))
-        elif indices and indices[0] not in taken:
+            indices = [index for index, own in enumerate(recording.lines) if own.start <= time < own.end][:1]
+        if indices and indices[0] not in taken:
             core = range(indices[0], indices[-1] + 1)
             widened = [index for index in _widen(recording.lines, core) if index not in taken]
             taken.update(widened)
@@ -134,7 +147,7 @@ def _windows(result: SearchResult, recording: Recording) -> Iterator[_Window]:
 
 
 def _note_windows(
-    question: str, results: Sequence[SearchResult], load_recording: Callable[[str], Recording], embedder: Embedder
+    question: str, results: Sequence[SearchResult], load_recording: LoadRecording, embedder: Embedder
 ) -> list[_Window]:
     """Return a window for each of the written notes that are nearest to the question. It stands for their evidence."""
     notes: list[tuple[SearchResult, Insight, range]] = []

@@ -1,11 +1,12 @@
 """Working out what a question means in the light of the questions and the answer before it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from agents.llm.context import PROMPT_INJECTION_GUARD, LLMContext
 from agents.llm.plain_text import tagged
-from agents.text.languages.english.questions import ELLIPSIS, HOW_MUCH, OVERVIEW, QUESTION_PHRASE, REFERS_BACK
+from agents.text.languages.english.questions import ELLIPSIS, HOW_MUCH, OVERVIEW, REFERS_BACK, WH_QUESTION
 from agents.text.terms import all_terms, content_terms, index_terms
 from domain.text import one_line
 from inference.llm.structured import TextRequest
@@ -18,8 +19,9 @@ MAX_DEPENDENT_TERMS = 2
 MAX_NEW_TERMS = 2
 
 REWORD = (
-    "Rewrite the last question so that it can be understood without the conversation. Replace words such as it, that "
-    "or there by what they stand for. If it is clear already, repeat it. Write only the question, in its own language."
+    "Rewrite the last question so that it can be understood without the conversation. Keep its words, but replace "
+    'words such as it, that or there by what they stand for. For example, after "The tower is in Pisa.", "Who built '
+    'it?" becomes "Who built the tower in Pisa?" If it is clear already, repeat it. Write only the question.'
 )
 _REWORD_TOKENS = 60
 
@@ -50,7 +52,7 @@ def resolve_question(
 ) -> ResolvedQuestion:
     """Complete a follow-up from the previous question and its answer, without a language model.
 
-    A question with no content words, such as "Why?", is joined to the previous one. "What about X?" puts the previous
+    A question with no content words, such as "Why?", is put to the answer. "What about X?" puts the previous
     question to the recording named X or, if there is none, asks the same kind of question about X.
     """
     if wants_overview(question):
@@ -60,8 +62,8 @@ def resolve_question(
     rest = ELLIPSIS.sub("", question, count=1)
     terms = content_terms(rest).keys()
     if not terms:
-        joined = f"{rest.strip(' ?')} {QUESTION_PHRASE.sub('', previous.query).strip()}"
-        return ResolvedQuestion(joined.strip()[: 2 * MAX_CONTEXT_LENGTH], previous.context, previous.jobs, last_turn)
+        claim = re.split(r"(?<=[.!?]) ", answer or previous.query)[0][:MAX_CONTEXT_LENGTH]
+        return ResolvedQuestion(f"{rest.strip(' ?')}: {claim.rstrip('.!?')}?", context, previous.jobs)
     if rest == question:
         if REFERS_BACK.search(question) and len(terms) <= MAX_DEPENDENT_TERMS:
             return ResolvedQuestion(question, context, previous.jobs, last_turn)
@@ -77,7 +79,7 @@ def resolve_question(
 def reword_question(earlier: Sequence[str], answer: str, question: str, llm: LLMContext) -> str | None:
     """Have the model reword a follow-up so that it stands alone.
 
-    Return None if its wording loses a content word of the question, or brings in a subject of its own.
+    Return None if its wording loses a content word or the question word, or brings in a subject of its own.
     """
     assert llm.writer
     lines = [*(f"Question: {text}" for text in earlier), f"Answer: {answer[:MAX_CONTEXT_LENGTH] or 'None'}"]
@@ -87,5 +89,6 @@ def reword_question(earlier: Sequence[str], answer: str, question: str, llm: LLM
     (reply,) = llm.writer.generate([request], "Reading the question", llm.progress)
     reworded = one_line(reply.partition("\n")[0]).strip('"“”*')
     new_terms = content_terms(reworded).keys() - all_terms(conversation).keys()
-    keeps_words = content_terms(question).keys() <= all_terms(reworded).keys()
+    own_words = {*content_terms(question), *all_terms(" ".join(WH_QUESTION.findall(question)))}
+    keeps_words = own_words <= all_terms(reworded).keys()
     return reworded if content_terms(reworded) and keeps_words and len(new_terms) <= MAX_NEW_TERMS else None

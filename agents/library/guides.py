@@ -1,23 +1,29 @@
 """A guide's brief, which says what it covers, and the sections that are taken straight from a report."""
 
+import re
 from collections.abc import Sequence
 
 from agents.library.guide_figures import extract_facts
+from agents.text.languages import ENGLISH
 from agents.text.languages.english.questions import (
     ASPECT_SEPARATOR,
     ASPECT_SEPARATOR_AFTER_COLON,
     SET_UP,
     units_of_kind,
 )
+from agents.text.quantities import find_quantities
 from agents.text.sentences import capitalize
 from agents.text.terms import all_terms, index_terms, query_terms
 from domain.library import Citation, Row, Statement, picture_route
+from domain.protocols import Embedder
 from domain.report import Frame, Model, Report, Segment
 
 MAX_SECTIONS = 8
 MAX_SET_UP_STEPS = 4
 # The reader's latest follow-ups, up to this many, are passed to the model that writes the sections.
 MAX_FOLLOW_UPS = 4
+# A written sentence that does not name its aspect needs this cosine similarity to it.
+MIN_ASPECT_SIMILARITY = 0.35
 SUMMARY_TITLE = "In short"
 
 
@@ -32,7 +38,7 @@ class Brief(Model):
     left_out: list[str] = []
     """The subjects that are left out everywhere."""
     wishes: list[str] = []
-    """The text of the latest follow-ups."""
+    """The latest follow-ups that neither add nor remove a part, such as "Use Celsius"."""
 
     @classmethod
     def from_request(cls, request: str) -> "Brief":
@@ -57,7 +63,7 @@ class Brief(Model):
             aspects=list(dict.fromkeys([*self.aspects, *added]))[-MAX_SECTIONS:],
             dropped=[text for text in (*self.dropped, *drop) if text.casefold() not in restored],
             left_out=[text for text in (*self.left_out, *leave_out) if text.casefold() not in restored],
-            wishes=[*self.wishes, follow_up][-MAX_FOLLOW_UPS:],
+            wishes=self.wishes if add or drop or leave_out else [*self.wishes, follow_up][-MAX_FOLLOW_UPS:],
         )
 
     def section_request(self, aspect: str) -> str:
@@ -104,6 +110,31 @@ def category_statements(aspect: str, report: Report) -> list[Statement]:
         return []
     by_quote = {citation.quote: citation for citation in citations}
     return [Statement(text=quote, citations=[citation]) for quote, citation in by_quote.items()]
+
+
+def merge_written(
+    aspect: str, written: Sequence[Statement], quotes: Sequence[Statement], embedder: Embedder
+) -> list[Statement]:
+    """Return a model's sentences on an aspect, with each screen line whose figure they lack, or else the quotes.
+
+    A small model sums up whatever it reads, so sentences on other things are left out.
+    """
+    vectors = embedder.embed([aspect, *(statement.text for statement in written)])
+    kept = [
+        statement
+        for statement, similarity in zip(written, vectors[1:] @ vectors[0], strict=True)
+        if similarity >= MIN_ASPECT_SIMILARITY or SET_UP.fullmatch(aspect) or _names_aspect(statement.text, aspect)
+    ]
+    figures = set(re.findall(r"\d+", " ".join(statement.text for statement in kept)))
+    shown = [quote for quote in quotes if quote.citations[0].source == "shown"]
+    lacking = [quote for quote in shown if not set(re.findall(r"\d+", quote.text)) <= figures]
+    lacking = [quote for quote in lacking if all(own.disputed_by != quote.text for s in kept for own in s.citations)]
+    return [*kept, *lacking] if kept else list(quotes)
+
+
+def _names_aspect(text: str, aspect: str) -> bool:
+    units = {quantity.unit for quantity in find_quantities(text, ENGLISH.language)}
+    return not query_terms(aspect).keys().isdisjoint(index_terms(text)) or not units.isdisjoint(units_of_kind(aspect))
 
 
 def _cite_figures(report: Report, units: Sequence[str]) -> list[Citation]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agents.library.report_answers import part_statements
 from agents.library.retrieved import WeightedQuery
+from agents.text.languages.english.questions import WH_QUESTION
 from agents.text.terms import content_terms
 from domain.library import Statement
 from domain.report import Report
@@ -20,7 +21,11 @@ MIN_SHARED_TERMS = 2
 
 
 def apply_later_decisions(
-    statements: Sequence[Statement], reports: Sequence[Report], query: WeightedQuery, entailment: EntailmentModel
+    question: str,
+    statements: Sequence[Statement],
+    reports: Sequence[Report],
+    query: WeightedQuery,
+    entailment: EntailmentModel,
 ) -> list[Statement]:
     """Return an answer with what stands first, and what was overridden last. `reports` are in the order of time."""
     positions = {report.job_id: position for position, report in enumerate(reports)}
@@ -39,6 +44,12 @@ def apply_later_decisions(
     decisions = [decision for report in reports for decision in part_statements("decision", report)]
     decisions = sorted((own for own in decisions if query.coverage(own.text) >= MIN_COVERAGE), key=moment)
     latest_first = decisions[::-1][:MAX_DECISIONS]
+
+    # No span of a text says yes or no, so the latest decision on the subject answers better than the reader's quotes.
+    is_yes_or_no = question.endswith("?") and not WH_QUESTION.search(question)
+    if is_yes_or_no and latest_first and not any(statement.written for statement in statements):
+        latest = latest_first[0]
+        statements = [latest, *(own for own in statements if moment(own) > moment(latest) or overrides(latest, own))]
 
     standing: list[Statement] = []
     overridden: list[Statement] = []

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from agents.library.excerpts import LoadRecording
 from agents.library.retrieved import SearchResult
 from agents.text.languages import ENGLISH
 from domain.library import PassageLine, Statement
@@ -28,6 +29,9 @@ MIN_CONFIDENCE = -2.0
 MIN_FURTHER_CONFIDENCE = -5.0
 MAX_CONFIDENCE_GAP = 8.0
 MAX_QUOTES = 3
+# If the question has a noun that the recording lacks, the answer is checked again behind the recording's subject,
+# and needs this probability.
+MIN_ENTAILMENT_WITH_SUBJECT = 0.3
 # A spoken quote is extended by its speaker's next sentences until it has this many words.
 MIN_QUOTE_WORDS = 35
 _MIN_PROBABILITY = 1e-3
@@ -51,14 +55,21 @@ def read_excerpts(question: str, excerpts: Sequence[SearchResult], reader: Reade
     return sorted(readings, key=lambda reading: -(reading.margin + RELEVANCE_WEIGHT * reading.excerpt.score))
 
 
-def quote_answer(question: str, readings: Sequence[Reading], entailment: EntailmentModel) -> list[Statement]:
+def quote_answer(
+    question: str, readings: Sequence[Reading], entailment: EntailmentModel, load_recording: LoadRecording
+) -> list[Statement]:
     """Return the sentences that hold the answer, or none if no answer is likely enough."""
     rated = [(_confidence(question, reading, entailment), reading) for reading in readings[:MAX_CHECKED_READINGS]]
+    rated = [
+        (confidence, reading)
+        for confidence, reading in rated
+        if confidence >= MIN_FURTHER_CONFIDENCE
+        and _fits_recording(question, reading, load_recording(reading.excerpt.video.job_id).subject, entailment)
+    ]
     rated.sort(key=lambda pair: -pair[0])
     if not rated or rated[0][0] < MIN_CONFIDENCE:
         return []
-    lowest = max(MIN_FURTHER_CONFIDENCE, rated[0][0] - MAX_CONFIDENCE_GAP)
-    kept = [reading for confidence, reading in rated if confidence >= lowest]
+    kept = [reading for confidence, reading in rated if confidence >= rated[0][0] - MAX_CONFIDENCE_GAP]
     statements = {(reading.excerpt.video.job_id, quote.text): quote for reading in kept if (quote := _quote(reading))}
     return list(statements.values())[:MAX_QUOTES]
 
@@ -81,6 +92,14 @@ def _confidence(question: str, reading: Reading, entailment: EntailmentModel) ->
     probability = entailment.infer(reading.text, f"{question} {reading.answer}.").entailment
     probability = min(max(probability, _MIN_PROBABILITY), 1 - _MIN_PROBABILITY)
     return reading.margin + ENTAILMENT_WEIGHT * math.log(probability / (1 - probability))
+
+
+def _fits_recording(question: str, reading: Reading, subject: str, entailment: EntailmentModel) -> bool:
+    """An excerpt may say only "it", so a question about chicken would get the temperature from a video about pork."""
+    if not reading.excerpt.lacks_noun_of(question):
+        return True
+    inference = entailment.infer(f"{subject} {reading.text}", f"{question} {reading.answer}.")
+    return inference.entailment >= MIN_ENTAILMENT_WITH_SUBJECT
 
 
 def _quote(reading: Reading) -> Statement:

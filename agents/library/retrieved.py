@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from agents.text.languages import ENGLISH
-from agents.text.terms import index_terms
+from agents.text.languages import ENGLISH, rules_for
+from agents.text.terms import content_terms, index_terms
 from domain.library import Citation, Column, Passage, PassageLine, picture_route
 
 
@@ -30,6 +30,11 @@ class SearchResult(NamedTuple):
     score: float
     terms_in_recording: frozenset[str]
     """The query's terms that occur anywhere in the passage's recording."""
+
+    def lacks_noun_of(self, query: str) -> bool:
+        """Tell whether the query names a thing that the passage's recording never names."""
+        missing = [word for term, word in content_terms(query).items() if term not in self.terms_in_recording]
+        return any(rules_for(self.language).word_roles([word]) == ["noun"] for word in missing)
 
     def cite(self, lines: Sequence[PassageLine]) -> Citation:
         """Return one citation that quotes these lines of the passage."""

@@ -1,9 +1,11 @@
 """Has a language model word an answer, or a guide's section. Each sentence is checked and cited like a note."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from agents.library.excerpts import LoadRecording
+from agents.library.follow_ups import ResolvedQuestion
 from agents.library.material import Material, first_that_fit
 from agents.library.retrieved import SearchResult
 from agents.llm.attribution import find_opening_speaker, mentions
@@ -28,8 +30,8 @@ INSIST = (
     "Question: {question}\nAnswer in one short complete sentence, with the exact figures and names from the transcript."
 )
 SECTION = (
-    "Subject: {subject}\nWrite at most 3 short sentences with what this says on the subject, with its exact figures. "
-    f'State the facts themselves. Use only the transcript. If it has nothing on the subject, answer "{NO_ANSWER}"'
+    "Write at most 2 short sentences for a guide, only on this subject: {subject}\n"
+    "State the facts themselves, with their exact figures, and not that they were mentioned. Use only what was said."
 )
 REPLY_TOKENS = 90
 # The built-in writer reads this many words for an answer. On two cores that takes it about half a minute.
@@ -45,16 +47,23 @@ MIN_SHARE_KEPT = 1 / 3
 # This many quotes stand in for a sentence that did not pass.
 MAX_QUOTES = 2
 
+_Preambles = Callable[[SearchResult], Sequence[str]]
+"""Gives the texts to try before the evidence, for a sentence that was written from an excerpt."""
+
 
 class WrittenAnswer(NamedTuple):
     statements: list[Statement]
     """The sentences that passed the checks or, if none did, the lines that the first was written from."""
     is_refusal: bool
-    """Whether the model at first found no answer in the excerpts."""
+    """Whether the model found no answer in the excerpts, also when it was asked again."""
 
 
 def write_answer(
-    question: str, excerpts: Sequence[SearchResult], job_order: Sequence[str], llm: LLMContext
+    asked: ResolvedQuestion,
+    excerpts: Sequence[SearchResult],
+    job_order: Sequence[str],
+    load_recording: LoadRecording,
+    llm: LLMContext,
 ) -> WrittenAnswer:
     """Answer from as many of the first excerpts as the model reads. It gets them in the order of the recordings."""
     assert llm.writer
@@ -62,24 +71,38 @@ def write_answer(
     kept = first_that_fit(excerpts, MAX_ANSWER_WORDS, llm)
     kept.sort(key=lambda excerpt: (job_order.index(excerpt.video.job_id), excerpt.passage.start))
     material = Material(kept)
+    question = asked.query
+    worded = f"{question} (It follows on this: {asked.subject})" if asked.subject else question
 
     def ask(prompt: str) -> list[str] | None:
-        request = build_request(material.text, prompt.format(question=question), REPLY_TOKENS, llm)
+        request = build_request(material.text, prompt.format(question=worded), REPLY_TOKENS, llm)
         (reply,) = writer.ask([request], "Writing the answer", 0, 1)
-        sentences = _read(reply, material, writer)
+        if _is_refusal(reply, writer):
+            return None
         # A small model that finds no answer may copy a line on the same subject. The checks would pass that.
-        return sentences and [text for text in sentences if text.rstrip(".") not in material.text]
+        return [text for text in writer.read(reply, material.sources) if text.rstrip(".") not in material.text]
 
-    def check(sentences: Sequence[str], presupposed: str) -> list[Statement]:
-        checked = [(text, own) for text in sentences for own in _check([text], material, writer, presupposed)]
-        return [own for text, own in checked if _answers(question, own.text, text)]
+    def check(sentences: Sequence[str], was_pressed: bool) -> list[Statement]:
+        """The first sentence is the answer. Without it, the others would only be remarks."""
+
+        def preambles(excerpt: SearchResult) -> list[str]:
+            # An excerpt may say only "it". Unless the checker knows that this is pork, it passes an answer on chicken.
+            if excerpt.lacks_noun_of(question):
+                return [f"{load_recording(excerpt.video.job_id).subject}\n"]
+            # An answer may repeat what its question takes for granted, but a model that is pressed may invent.
+            return [""] if was_pressed else ["", f"Question: {question}\nAnswer: "]
+
+        first = _check(sentences[:1], material, writer, preambles)
+        if not first or not _answers(asked, first[0].text, sentences[0]):
+            return []
+        return first + _check(sentences[1:], material, writer, preambles)
 
     sentences = ask(ANSWER)
     if sentences is None:
-        # A model that is pressed may invent, so here the question's own claims need evidence too.
-        return WrittenAnswer(check(ask(INSIST) or [], presupposed=""), is_refusal=True)
-    statements = check(sentences, presupposed=question)
-    if sentences and not statements and _answers(question, sentences[0], sentences[0]):
+        sentences = ask(INSIST)
+        return WrittenAnswer(check(sentences or [], was_pressed=True), is_refusal=sentences is None)
+    statements = check(sentences, was_pressed=False)
+    if sentences and not statements and _answers(asked, sentences[0], sentences[0]):
         statements = _quote_origin(sentences[0], question, material, writer)
     return WrittenAnswer(statements, is_refusal=False)
 
@@ -94,33 +117,33 @@ def write_sections(tasks: Sequence[tuple[str, Sequence[SearchResult]]], llm: LLM
         for (subject, _), material in zip(tasks, materials, strict=True)
     ]
     replies = writer.ask(requests, "Writing the sections", 0, 1)
-    return [
-        _check(_read(reply, material, writer) or [], material, writer)
-        for reply, material in zip(replies, materials, strict=True)
-    ]
+    sections = []
+    for reply, material in zip(replies, materials, strict=True):
+        sentences = rules_for(llm.language).make_standalone(writer.read(reply, material.sources))
+        sections.append(_check([text for text in sentences if not _is_refusal(text, writer)], material, writer))
+    return sections
 
 
-def _read(reply: str, material: Material, writer: NoteWriter) -> list[str] | None:
-    """Return the sentences of a reply, or None if it says that there is no answer."""
+def _is_refusal(text: str, writer: NoteWriter) -> bool:
     statement, probability = NO_ANSWER_STATEMENT
-    if reply.startswith(NO_ANSWER.rstrip(".")) or (reply and writer.entails(reply, statement) >= probability):
-        return None
-    return writer.read(reply, material.sources)
+    return text.startswith(NO_ANSWER.rstrip(".")) or (bool(text) and writer.entails(text, statement) >= probability)
 
 
-def _answers(question: str, kept: str, sentence: str) -> bool:
+def _answers(asked: ResolvedQuestion, kept: str, sentence: str) -> bool:
     """Tell whether the part of a sentence that passed says more than the question. The answer is often at its end."""
-    if not WH_QUESTION.search(question):
+    if not WH_QUESTION.search(asked.query):
         return True
-    new_kept, new = (content_terms(text).keys() - all_terms(question).keys() for text in (kept, sentence))
+    new_kept, new = (content_terms(text).keys() - all_terms(asked.with_subject).keys() for text in (kept, sentence))
     return len(new_kept) >= max(1, MIN_SHARE_KEPT * len(new))
 
 
-def _check(sentences: Sequence[str], material: Material, writer: NoteWriter, question: str = "") -> list[Statement]:
+def _check(
+    sentences: Sequence[str], material: Material, writer: NoteWriter, preambles: _Preambles = lambda _: [""]
+) -> list[Statement]:
     statements = []
     for sentence in sentences:
         writer.llm.progress(0, "Checking the sentences")
-        checked = _check_in_one_recording(sentence, material, writer, question)
+        checked = _check_in_one_recording(sentence, material, writer, preambles)
         if checked.text:
             citations = material.cite(checked.text, checked.evidence)
             statements.append(Statement(text=checked.text, citations=citations, written=True))
@@ -129,15 +152,17 @@ def _check(sentences: Sequence[str], material: Material, writer: NoteWriter, que
     return statements
 
 
-def _check_in_one_recording(sentence: str, material: Material, writer: NoteWriter, question: str) -> CheckedSentence:
+def _check_in_one_recording(
+    sentence: str, material: Material, writer: NoteWriter, preambles: _Preambles
+) -> CheckedSentence:
     """One recording must support the whole sentence, so that none joins one's subject to another's figure."""
-    strict = replace(writer.checker, max_distance_s=MAX_EVIDENCE_DISTANCE_S)
-    checkers = [strict, replace(strict, question=question)] if question else [strict]
+    checker = replace(writer.checker, max_distance_s=MAX_EVIDENCE_DISTANCE_S)
     remaining = material.sources
     for _ in range(MAX_RECORDINGS_TRIED):
-        sources = material.same_recording(writer.checker.closest_source(sentence, remaining))
-        for checker in checkers:
-            checked = checker.check(sentence, sources)
+        closest = checker.closest_source(sentence, remaining)
+        sources = material.same_recording(closest)
+        for preamble in preambles(material.excerpt_of(closest)):
+            checked = replace(checker, preamble=preamble).check(sentence, sources)
             if checked.text:
                 return checked
         remaining = [source for source in remaining if source not in sources]
@@ -158,8 +183,7 @@ def _quote_origin(sentence: str, question: str, material: Material, writer: Note
         candidates = [source for source in candidates if mentions(opening["speaker"], source.speaker or "?")]
     closest = writer.checker.closest_source(sentence, candidates)
     excerpt = material.excerpt_of(closest)
-    missing = [word for term, word in content_terms(question).items() if term not in excerpt.terms_in_recording]
-    if any(rules_for(excerpt.language).word_roles([word]) == ["noun"] for word in missing):
+    if excerpt.lacks_noun_of(question):
         return []
     nearby = [source for source in candidates if material.excerpt_of(source) is excerpt]
     statements = []

@@ -52,8 +52,8 @@ class FactChecker:
     subject: str
     """Words that recur in the whole recording. A note may name one although its evidence only says `it`."""
     min_entailment: float = MIN_ENTAILMENT
-    question: str = ""
-    """The question that the sentences answer, if any. An answer may repeat what its question takes for granted."""
+    preamble: str = ""
+    """What the entailment model reads before the evidence."""
     max_distance_s: float = math.inf
     """How far apart the sources of one clause may be. Words from distant places can be joined into anything."""
 
@@ -120,9 +120,7 @@ class FactChecker:
             premise = with_digits_and_prices(premise, self.llm.evidence.language)
         if about := self._subject_words_in(text, premise):
             premise = f"This is about the {about}.\n{premise}"
-        if self.question:
-            premise = f"Question: {self.question}\nAnswer: {premise}"
-        inference = self.entailment.infer(premise, text)
+        inference = self.entailment.infer(self.preamble + premise, text)
         needed = min(self.min_entailment, MIN_ENTAILMENT_WITH_FIGURE) if digits(text) else self.min_entailment
         return inference.entailment >= needed or (has_formula and inference.contradiction < MAX_CONTRADICTION)
 

@@ -21,11 +21,6 @@ OPEN_REQUEST = re.compile(
 # A question that asks for more than a yes or a no.
 WH_QUESTION = re.compile(r"(?i)\b(?:wh(?:o|om|ose|at|ich|en|ere|y)|how)\b")
 
-# The words that open a question, up to its auxiliary verb: "How long" in "How long does it rest?".
-QUESTION_PHRASE = re.compile(
-    r"(?i)^\W*(?:wh\w+|how)(?: \w+){0,2}?(?= (?:is|are|was|were|do|does|did|can|could|will|would|should|must)\b)"
-)
-
 # A word that stands for something in an earlier question or answer.
 REFERS_BACK = re.compile(r"(?i)\b(?:it|its|he|him|his|she|her|they|them|their|that|this|those|these|there|then)\b")
 
