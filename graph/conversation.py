@@ -1,4 +1,4 @@
-"""The graph for a question and its follow-ups: understand, then answer. It makes at most two requests of a model."""
+"""The graph for a question and its follow-ups: understand, then answer. It makes at most three requests of a model."""
 
 from functools import cache, partial
 from typing import Any, TypedDict
@@ -11,8 +11,10 @@ from langgraph.runtime import Runtime
 from agents.library.comparison import compare_recordings
 from agents.library.follow_ups import ResolvedQuestion, resolve_question, reword_question, wants_overview
 from agents.library.guides import summary_statements
-from agents.library.report_answers import asked_part, part_statements, split_off_names
+from agents.library.named_recordings import split_off_names
+from agents.library.report_answers import asked_part, part_statements
 from domain.library import Statement
+from domain.report import Report
 from graph.answering import answer_from_search
 from graph.library_context import LibraryContext
 from graph.state import Json
@@ -76,13 +78,17 @@ def _find_statements(state: ConversationState, context: LibraryContext) -> list[
     """Answer the latest question from the reports' own parts if it asks for one, and else by searching."""
     question = ResolvedQuestion(*state["earlier"][-1])
     names = context.job_names()
-    named, query = split_off_names(question.query, names)
-    question = question._replace(jobs=named or [job_id for job_id in question.jobs if job_id in names])
-    unnamed = question._replace(query=query) if query.strip(" ?") else question
-    search = cache(partial(answer_from_search, unnamed, context))
-    job_ids = [job_id for job_id in names if job_id in (question.jobs or names)][-MAX_REPORTS:]
+    chosen = [job_id for job_id in question.jobs if job_id in names]
+    places, unplaced = split_off_names(question.query, names, context.load_report, only_places=True)
+    search = cache(partial(answer_from_search, question._replace(query=unplaced, jobs=chosen or places), context))
+
+    named, query = split_off_names(question.query, names, context.load_report, only_places=False)
+    job_ids = [job_id for job_id in names if job_id in (chosen or named or names)]
     embedder = context.embedder_for(context.main_language())
     part = asked_part(state["question"], embedder) or asked_part(query, embedder)
+
+    def reports(job_ids: list[str]) -> list[Report]:
+        return [context.load_report(job_id) for job_id in job_ids[-MAX_REPORTS:]]
 
     statements = []
     if part == "comparison":
@@ -90,14 +96,14 @@ def _find_statements(state: ConversationState, context: LibraryContext) -> list[
         compared = [job_id for job_id in job_ids if job_id in cited] if len(cited) > 1 and not named else job_ids
         # After an answer from one recording among many, "the two" are things that it names.
         if len(compared) == 2 or (len(compared) > 2 and len(cited) != 1):
-            statements = compare_recordings(list(map(context.load_report, compared)), embedder, context.progress)
+            statements = compare_recordings(reports(compared), embedder, context.progress)
     # As a follow-up, "What did they decide?" may be about the subject of the question before.
     elif part == "decision" and len(state["earlier"]) > 1 and (found := search()):
         statements = found
     elif part:
-        statements = [own for job_id in job_ids for own in part_statements(part, context.load_report(job_id))]
+        statements = [statement for report in reports(job_ids) for statement in part_statements(part, report)]
     elif wants_overview(query):
-        statements = [own for job_id in job_ids for own in summary_statements(context.load_report(job_id))]
+        statements = [statement for report in reports(job_ids) for statement in summary_statements(report)]
     return statements or search()
 
 

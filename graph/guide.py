@@ -35,6 +35,8 @@ MAX_PASSAGES = 3
 MAX_QUOTES = 3
 # A section has at most this many statements from one recording, whether or not they come from a search.
 MAX_STATEMENTS = 4
+# A model writes at most this many parts for one draft. On two cores, each takes the built-in one about 20 seconds.
+MAX_REQUESTS = 12
 
 
 class GuideState(TypedDict, total=False):
@@ -44,6 +46,8 @@ class GuideState(TypedDict, total=False):
     """The reader's follow-up. It is empty for the first draft."""
     rows: list[Json]
     sections: list[Json]
+    written: dict[str, list[Json]]
+    """A model's sentences for each part of a section. A follow-up keeps those whose request is unchanged."""
     draft: Json
     """The last finished draft. A request that is stopped halfway changes the other fields, but not this one."""
 
@@ -116,9 +120,15 @@ def _tabulate(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState
 class _SectionPart(NamedTuple):
     """What one recording says on one aspect."""
 
+    job_id: str
     aspect: str
+    request: str
     quotes: list[Statement]
     excerpts: list[SearchResult]
+
+    @property
+    def key(self) -> str:
+        return f"{self.job_id} {self.request}"
 
 
 def _write(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
@@ -127,14 +137,25 @@ def _write(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
     brief = Brief.model_validate(state["brief"])
     aspects = list(filter(brief.allows, brief.aspects))
     statements: dict[str, list[Statement]] = {aspect: [] for aspect in aspects}
+    earlier = state.get("written", {})
+    written: dict[str, list[Json]] = {}
+    requests_left = MAX_REQUESTS
     for job_id in state["jobs"]:
-        parts = [part for aspect in aspects if (part := _quote(aspect, job_id, brief, context)).quotes]
-        tasks = [(brief.section_request(part.aspect), part.excerpts) for part in parts]
         report = context.load_report(job_id)
-        written = context.run_llm(partial(write_sections, tasks), report) if tasks else None
-        for part, sentences in zip(parts, written or [[] for _ in parts], strict=True):
-            embedder = context.embedder_for(report.video.language)
-            merged = merge_written(part.aspect, brief.filter_statements(sentences), part.quotes, embedder)
+        parts = [part for aspect in aspects if (part := _quote(aspect, job_id, brief, context)).quotes]
+        written |= {part.key: earlier[part.key] for part in parts if part.key in earlier}
+        unwritten = [part for part in parts if part.key not in written] if context.llm_runner else []
+        if len(unwritten) > requests_left:
+            message = f"A draft has at most {MAX_REQUESTS} newly written parts. The others are quotes."
+            context.warnings.append(Notice(code="budget_spent", message=message))
+        if due := unwritten[:requests_left]:
+            requests_left -= len(due)
+            replies = context.run_llm(partial(write_sections, [(part.request, part.excerpts) for part in due]), report)
+            for part, sentences in zip(due, replies or [], strict=False):
+                written[part.key] = [sentence.model_dump(mode="json") for sentence in sentences]
+        for part in parts:
+            sentences = brief.filter_statements([Statement.model_validate(own) for own in written.get(part.key, [])])
+            merged = merge_written(part.aspect, sentences, part.quotes, context.embedder_for(report.video.language))
             statements[part.aspect] += merged[:MAX_STATEMENTS]
 
     sections = [Section.model_validate(section) for section in state["sections"]]
@@ -147,7 +168,7 @@ def _write(state: GuideState, runtime: Runtime[LibraryContext]) -> GuideState:
     stored = [section.model_dump(mode="json") for section in sections]
     warnings = [warning.model_dump() for warning in dict.fromkeys(context.warnings)]
     draft = {"brief": state["brief"], "rows": state["rows"], "sections": stored, "warnings": warnings}
-    return {"sections": stored, "draft": draft}
+    return {"sections": stored, "written": written, "draft": draft}
 
 
 def _quote(aspect: str, job_id: str, brief: Brief, context: LibraryContext) -> _SectionPart:
@@ -157,4 +178,5 @@ def _quote(aspect: str, job_id: str, brief: Brief, context: LibraryContext) -> _
         quotes = select_quotes(aspect, results, context.embedder_for, limit=MAX_QUOTES)
     quotes = brief.filter_statements(quotes)[:MAX_STATEMENTS]
     citations = [citation for quote in quotes for citation in quote.citations]
-    return _SectionPart(aspect, quotes, excerpts_around(citations, context.load_recording(job_id)))
+    excerpts = excerpts_around(citations, context.load_recording(job_id)) if context.llm_runner else []
+    return _SectionPart(job_id, aspect, brief.section_request(aspect), quotes, excerpts)

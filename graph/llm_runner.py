@@ -18,7 +18,7 @@ from domain.report import Notice, Usage
 from graph.metrics import AgentMetrics
 from graph.state import RunContext
 from inference.embeddings import choose_embedding_language
-from inference.entailment import EntailmentLoader
+from inference.entailment import EntailmentLoader, EntailmentModel
 from inference.llm.endpoint import ChatModel, Completion
 from inference.llm.structured import CallStats, StructuredClient
 
@@ -105,6 +105,8 @@ class LLMRunner:
     circuit_breaker: pybreaker.CircuitBreaker
     load_embedder: Callable[[str | None, Progress], Embedder]
     metrics: AgentMetrics
+    load_entailment: Callable[[str | None, Progress], EntailmentModel] | None = None
+    """Replaces the loader that all agents share."""
 
     def run_with_models(
         self, work: Callable[[LLMContext], T], evidence: Evidence, context: RunContext, review_step: str = ""
@@ -152,12 +154,13 @@ class LLMRunner:
         embedding_language = choose_embedding_language([evidence.language, evidence.output_language])
         writer = self.models.writers.get(self.name)
         vision_model = self.models.vision_model
+        load_entailment = self.load_entailment or self.models.load_entailment
         return LLMContext(
             evidence=evidence,
             embedder=self.load_embedder(embedding_language, context.progress),
             writer=client_for(writer) if writer else None,
             judges=[client_for(judge) for judge in self.models.judges],
-            load_entailment=partial(self.models.load_entailment, embedding_language, context.progress),
+            load_entailment=partial(load_entailment, embedding_language, context.progress),
             progress=context.progress,
             warn=stats.notices.append,
             vision_model=client_for(vision_model) if vision_model and context.picture_path else None,

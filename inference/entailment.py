@@ -87,8 +87,11 @@ class EntailmentLoader:
         self._lock = threading.Lock()
         self._loaded: tuple[Path, EntailmentModel] | None = None
 
+    def recipe(self, language: str | None) -> ModelRecipe:
+        return entailment_recipe(language, self._english_model)
+
     def __call__(self, language: str | None, progress: Progress) -> EntailmentModel:
-        folder = self._cache.get(entailment_recipe(language, self._english_model), progress)
+        folder = self._cache.get(self.recipe(language), progress)
         with self._lock:
             if self._loaded is None or self._loaded[0] != folder:
                 try:

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from agents.llm.context import PROMPT_INJECTION_GUARD, LLMContext
 from agents.llm.plain_text import tagged
-from agents.text.languages.english.questions import ELLIPSIS, HOW_MUCH, OVERVIEW, REFERS_BACK, WH_QUESTION
+from agents.text.languages.english.questions import (
+    ELLIPSIS,
+    HOW_MUCH,
+    OVERVIEW,
+    REFERS_BACK,
+    WH_QUESTION,
+    units_of_kind,
+)
 from agents.text.terms import all_terms, content_terms, index_terms
 from domain.text import one_line
 from inference.llm.structured import TextRequest
@@ -14,7 +21,7 @@ from inference.llm.structured import TextRequest
 # At most this many characters of the earlier questions, and as many of the answer, are carried along.
 MAX_CONTEXT_LENGTH = 300
 # A follow-up that refers back, and has no more content words than this, takes its subject from the last answer.
-MAX_DEPENDENT_TERMS = 2
+MAX_DEPENDENT_TERMS = 1
 # A reworded question may have this many content words that the conversation lacks.
 MAX_NEW_TERMS = 2
 
@@ -61,9 +68,11 @@ def resolve_question(
     last_turn = f"{previous.query} {answer[:MAX_CONTEXT_LENGTH]}"
     rest = ELLIPSIS.sub("", question, count=1)
     terms = content_terms(rest).keys()
+    if not terms and not WH_QUESTION.search(rest):
+        return previous
     if not terms:
         claim = re.split(r"(?<=[.!?]) ", answer or previous.query)[0][:MAX_CONTEXT_LENGTH]
-        return ResolvedQuestion(f"{rest.strip(' ?')}: {claim.rstrip('.!?')}?", context, previous.jobs)
+        return ResolvedQuestion(f"{claim.rstrip('.!?')}. {rest.strip()}", context, previous.jobs)
     if rest == question:
         if REFERS_BACK.search(question) and len(terms) <= MAX_DEPENDENT_TERMS:
             return ResolvedQuestion(question, context, previous.jobs, last_turn)
@@ -73,7 +82,9 @@ def resolve_question(
     if 0 < len(named_jobs) < len(job_names):
         return previous._replace(jobs=named_jobs)
     how_much = HOW_MUCH.search(previous.query)
-    return ResolvedQuestion(f"{how_much[0]} is {rest.strip()}" if how_much else f"What about {rest.strip()}", context)
+    names_quantity = any(map(units_of_kind, content_terms(rest).values()))
+    opening = how_much[0] if how_much and not names_quantity else "What about"
+    return ResolvedQuestion(f"{opening} {rest.strip()}", context)
 
 
 def reword_question(earlier: Sequence[str], answer: str, question: str, llm: LLMContext) -> str | None:
@@ -89,6 +100,6 @@ def reword_question(earlier: Sequence[str], answer: str, question: str, llm: LLM
     (reply,) = llm.writer.generate([request], "Reading the question", llm.progress)
     reworded = one_line(reply.partition("\n")[0]).strip('"“”*')
     new_terms = content_terms(reworded).keys() - all_terms(conversation).keys()
-    own_words = {*content_terms(question), *all_terms(" ".join(WH_QUESTION.findall(question)))}
+    own_words = {*content_terms(question), *all_terms(" ".join(WH_QUESTION.findall(ELLIPSIS.sub("", question))))}
     keeps_words = own_words <= all_terms(reworded).keys()
     return reworded if content_terms(reworded) and keeps_words and len(new_terms) <= MAX_NEW_TERMS else None

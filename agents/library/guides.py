@@ -38,7 +38,7 @@ class Brief(Model):
     left_out: list[str] = []
     """The subjects that are left out everywhere."""
     wishes: list[str] = []
-    """The latest follow-ups that neither add nor remove a part, such as "Use Celsius"."""
+    """The latest follow-ups that neither add nor remove a part, such as "Keep it short"."""
 
     @classmethod
     def from_request(cls, request: str) -> "Brief":

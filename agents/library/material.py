@@ -32,17 +32,20 @@ class Material:
         return [other for other in self.sources if self.excerpt_of(other).video == self.excerpt_of(source).video]
 
     def cite(self, sentence: str, evidence: Sequence[Source]) -> list[Citation]:
-        """Cite each excerpt that holds evidence for a sentence. Of a screen, the line that is most like it is cited."""
+        """Cite the evidence for a sentence. Of a screen, cite the lines with its words and figures."""
         origins = [self._origins[int(source.id)] for source in evidence]
         terms = content_terms(sentence).keys()
         citations = []
         for excerpt in {id(excerpt): excerpt for excerpt, _ in origins}.values():
             lines = excerpt.passage.lines
             if excerpt.passage.source == "shown":
-                cited = [max(lines, key=lambda line: len(terms & content_terms(line.text).keys()))]
+                shared = [terms & content_terms(line.text).keys() for line in lines]
+                best = max(shared, key=len)
+                lacking = {term for term in terms - best if term.isdigit()}
+                cited = [line for line, own in zip(lines, shared, strict=True) if own is best or own & lacking]
             else:
                 cited = [lines[index] for own, index in origins if own is excerpt]
-            citations.append(excerpt.cite(cited))
+            citations += excerpt.cite_turns(cited)
         return citations
 
     def _add(self, excerpt: SearchResult) -> list[Source]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from agents.library.excerpts import LoadRecording
 from agents.library.retrieved import SearchResult
 from agents.text.languages import ENGLISH
+from agents.text.terms import all_terms, content_terms
 from domain.library import PassageLine, Statement
 from domain.text import word_count
 from inference.cross_encoders import Reader
@@ -32,8 +33,11 @@ MAX_QUOTES = 3
 # If the question has a noun that the recording lacks, the answer is checked again behind the recording's subject,
 # and needs this probability.
 MIN_ENTAILMENT_WITH_SUBJECT = 0.3
-# A spoken quote is extended by its speaker's next sentences until it has this many words.
-MIN_QUOTE_WORDS = 35
+# A spoken quote is extended by its speaker's next sentences until it has this many words,
+MIN_QUOTE_WORDS = 8
+# or this many below this confidence, since the reader then often marks a sentence beside the answer.
+MIN_UNSURE_QUOTE_WORDS = 35
+SURE_CONFIDENCE = 6.0
 _MIN_PROBABILITY = 1e-3
 
 
@@ -69,8 +73,12 @@ def quote_answer(
     rated.sort(key=lambda pair: -pair[0])
     if not rated or rated[0][0] < MIN_CONFIDENCE:
         return []
-    kept = [reading for confidence, reading in rated if confidence >= rated[0][0] - MAX_CONFIDENCE_GAP]
-    statements = {(reading.excerpt.video.job_id, quote.text): quote for reading in kept if (quote := _quote(reading))}
+    quotes = [
+        _quote(reading, MIN_QUOTE_WORDS if _is_sure(question, reading, confidence) else MIN_UNSURE_QUOTE_WORDS)
+        for confidence, reading in rated
+        if confidence >= rated[0][0] - MAX_CONFIDENCE_GAP
+    ]
+    statements = {(quote.citations[0].job_id, quote.text): quote for quote in quotes}
     return list(statements.values())[:MAX_QUOTES]
 
 
@@ -102,7 +110,13 @@ def _fits_recording(question: str, reading: Reading, subject: str, entailment: E
     return inference.entailment >= MIN_ENTAILMENT_WITH_SUBJECT
 
 
-def _quote(reading: Reading) -> Statement:
+def _is_sure(question: str, reading: Reading, confidence: float) -> bool:
+    """A sentence that has all the question's words is sure too."""
+    marked = " ".join(reading.excerpt.passage.lines[index].text for index in reading.lines)
+    return confidence >= SURE_CONFIDENCE or content_terms(question).keys() <= all_terms(marked).keys()
+
+
+def _quote(reading: Reading, min_words: int) -> Statement:
     lines = reading.excerpt.passage.lines
     quoted: list[PassageLine] = lines[reading.lines.start : reading.lines.stop]
     if reading.excerpt.passage.source == "said":
@@ -110,13 +124,14 @@ def _quote(reading: Reading) -> Statement:
         if before and before[0].speaker == quoted[0].speaker and ENGLISH.starts_with_anaphor(quoted[0].text):
             quoted = before + quoted
         for line in lines[reading.lines.stop :]:
-            is_enough = word_count(" ".join(own.text for own in quoted)) >= MIN_QUOTE_WORDS
+            is_enough = word_count(" ".join(own.text for own in quoted)) >= min_words
             if not quoted[-1].text.endswith("?") and (is_enough or line.speaker != quoted[-1].speaker):
                 break
             quoted.append(line)
-    citation = reading.excerpt.cite(quoted)
+    citations = reading.excerpt.cite_turns(quoted)
+    first = citations[0]
     # A speaker's name that is itself the answer belongs in the statement.
-    is_speaker = citation.speaker and citation.speaker in reading.answer
-    return Statement(
-        text=f"{citation.speaker}: {citation.quote}" if is_speaker else citation.quote, citations=[citation]
-    )
+    if len(citations) > 1 or (first.speaker and first.speaker in reading.answer):
+        text = " ".join(f"{own.speaker}: {own.quote}" if own.speaker else own.quote for own in citations)
+        return Statement(text=text, citations=citations)
+    return Statement(text=first.quote, citations=citations)

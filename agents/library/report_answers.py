@@ -3,20 +3,14 @@
 A question is matched by its embedding to the nearest of a few example questions, so its wording is free.
 """
 
-import re
-from collections.abc import Mapping
-from pathlib import PurePath
 from typing import Literal
 
 from agents.library.guides import cite_evidence
-from agents.text.languages.english.questions import NTH_RECORDING, RECORDING_INDEX
 from agents.text.terms import content_terms
-from agents.text.tokens import rarity
 from domain.library import Statement
 from domain.protocols import Embedder
 from domain.report import Insight, Report
 from domain.spans import format_time
-from domain.text import digits
 
 ReportPart = Literal["action", "decision", "open_question", "participants", "comparison"]
 
@@ -57,34 +51,6 @@ _EXAMPLES: dict[ReportPart, tuple[str, ...]] = {
 MIN_SIMILARITY = 0.7
 # and if each of its content words has this similarity to a word of the examples. Any other word names a subject.
 MIN_WORD_SIMILARITY = 0.55
-# A file's name of one word can be given without its ending if the word has this rarity (0 to 1).
-MIN_NAME_RARITY = 0.9
-
-
-def split_off_names(question: str, job_names: Mapping[str, str]) -> tuple[list[str], str]:
-    """Return the ids of the recordings that a question names, and the question without those names.
-
-    A name such as "meeting.mp4" counts only with its ending, since the word alone may mean any meeting. "The last
-    meeting" names one by its place in `job_names`.
-    """
-    named = []
-    rest = question
-    nth = NTH_RECORDING.search(question)
-    if nth and len(job_names) > max(index := RECORDING_INDEX[nth[1].lower()], 1):
-        named.append(list(job_names)[index])
-        rest = question.replace(nth[0], "")
-    folded = question.casefold()
-    for job_id, name in job_names.items():
-        stem = PurePath(name).stem
-        if stem.casefold() not in folded:
-            continue
-        is_distinctive = digits(stem) or len(stem.split()) > 1 or rarity(stem, None) >= MIN_NAME_RARITY
-        forms = [name, stem] if is_distinctive else [name]
-        pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, forms))})(?!\w)", re.IGNORECASE)
-        if pattern.search(question):
-            named.append(job_id)
-            rest = pattern.sub("", rest)
-    return named, rest
 
 
 def asked_part(question: str, embedder: Embedder) -> ReportPart | None:

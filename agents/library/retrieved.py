@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from agents.text.languages import ENGLISH, rules_for
@@ -51,6 +52,10 @@ class SearchResult(NamedTuple):
             disputed_by=next((line.disputed_by for line in lines if line.disputed_by), None),
             image=picture_route(self.video.job_id, first.frame),
         )
+
+    def cite_turns(self, lines: Sequence[PassageLine]) -> list[Citation]:
+        """Return a citation for each speaker's turn among these lines, so that no one is given another's words."""
+        return [self.cite(list(turn)) for _, turn in groupby(lines, key=lambda line: line.speaker)]
 
 
 class SearchResults(NamedTuple):

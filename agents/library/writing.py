@@ -10,7 +10,8 @@ from agents.library.material import Material, first_that_fit
 from agents.library.retrieved import SearchResult
 from agents.llm.attribution import find_opening_speaker, mentions
 from agents.llm.context import LLMContext
-from agents.llm.fact_check import CheckedSentence
+from agents.llm.fact_check import CheckedSentence, FactChecker
+from agents.llm.formulas import find_formulas
 from agents.llm.note_writer import NoteWriter
 from agents.llm.plain_text import build_request
 from agents.llm.verification import find_figure_or_name_problem
@@ -47,8 +48,8 @@ MIN_SHARE_KEPT = 1 / 3
 # This many quotes stand in for a sentence that did not pass.
 MAX_QUOTES = 2
 
-_Preambles = Callable[[SearchResult], Sequence[str]]
-"""Gives the texts to try before the evidence, for a sentence that was written from an excerpt."""
+_Checkers = Callable[[SearchResult], Sequence[FactChecker]]
+"""Gives the checkers to try for a sentence that was written from an excerpt."""
 
 
 class WrittenAnswer(NamedTuple):
@@ -79,23 +80,28 @@ def write_answer(
         (reply,) = writer.ask([request], "Writing the answer", 0, 1)
         if _is_refusal(reply, writer):
             return None
-        # A small model that finds no answer may copy a line on the same subject. The checks would pass that.
-        return [text for text in writer.read(reply, material.sources) if text.rstrip(".") not in material.text]
+        sentences = writer.read(reply, material.sources)
+        # A small model that finds no answer may copy a turn on the same subject. The checks would pass that.
+        is_turn = any(reply.startswith(f"{source.speaker}: ") for source in material.sources)
+        return [text for text in sentences if not is_turn or text.rstrip(".") not in material.text]
 
     def check(sentences: Sequence[str], was_pressed: bool) -> list[Statement]:
         """The first sentence is the answer. Without it, the others would only be remarks."""
 
-        def preambles(excerpt: SearchResult) -> list[str]:
+        def checkers(excerpt: SearchResult) -> list[FactChecker]:
+            checker = replace(writer.checker, max_distance_s=MAX_EVIDENCE_DISTANCE_S)
+            if excerpt.video != excerpts[0].video:  # The checker knows the recurring words of that recording only.
+                checker = replace(checker, subject="")
             # An excerpt may say only "it". Unless the checker knows that this is pork, it passes an answer on chicken.
             if excerpt.lacks_noun_of(question):
-                return [f"{load_recording(excerpt.video.job_id).subject}\n"]
+                return [replace(checker, preamble=f"{load_recording(excerpt.video.job_id).subject}\n")]
             # An answer may repeat what its question takes for granted, but a model that is pressed may invent.
-            return [""] if was_pressed else ["", f"Question: {question}\nAnswer: "]
+            return [checker] if was_pressed else [checker, replace(checker, preamble=f"Question: {question}\nAnswer: ")]
 
-        first = _check(sentences[:1], material, writer, preambles)
+        first = _check(sentences[:1], material, writer, checkers)
         if not first or not _answers(asked, first[0].text, sentences[0]):
             return []
-        return first + _check(sentences[1:], material, writer, preambles)
+        return first + _check(sentences[1:], material, writer, checkers)
 
     sentences = ask(ANSWER)
     if sentences is None:
@@ -120,7 +126,8 @@ def write_sections(tasks: Sequence[tuple[str, Sequence[SearchResult]]], llm: LLM
     sections = []
     for reply, material in zip(replies, materials, strict=True):
         sentences = rules_for(llm.language).make_standalone(writer.read(reply, material.sources))
-        sections.append(_check([text for text in sentences if not _is_refusal(text, writer)], material, writer))
+        claims = [text for text in sentences if not _is_refusal(text, writer)]
+        sections.append(_check(claims, material, writer, lambda _: [writer.checker]))
     return sections
 
 
@@ -131,19 +138,17 @@ def _is_refusal(text: str, writer: NoteWriter) -> bool:
 
 def _answers(asked: ResolvedQuestion, kept: str, sentence: str) -> bool:
     """Tell whether the part of a sentence that passed says more than the question. The answer is often at its end."""
-    if not WH_QUESTION.search(asked.query):
+    if not WH_QUESTION.search(asked.query) or find_formulas(kept):
         return True
     new_kept, new = (content_terms(text).keys() - all_terms(asked.with_subject).keys() for text in (kept, sentence))
     return len(new_kept) >= max(1, MIN_SHARE_KEPT * len(new))
 
 
-def _check(
-    sentences: Sequence[str], material: Material, writer: NoteWriter, preambles: _Preambles = lambda _: [""]
-) -> list[Statement]:
+def _check(sentences: Sequence[str], material: Material, writer: NoteWriter, checkers: _Checkers) -> list[Statement]:
     statements = []
     for sentence in sentences:
         writer.llm.progress(0, "Checking the sentences")
-        checked = _check_in_one_recording(sentence, material, writer, preambles)
+        checked = _check_in_one_recording(sentence, material, writer, checkers)
         if checked.text:
             citations = material.cite(checked.text, checked.evidence)
             statements.append(Statement(text=checked.text, citations=citations, written=True))
@@ -153,16 +158,15 @@ def _check(
 
 
 def _check_in_one_recording(
-    sentence: str, material: Material, writer: NoteWriter, preambles: _Preambles
+    sentence: str, material: Material, writer: NoteWriter, checkers: _Checkers
 ) -> CheckedSentence:
     """One recording must support the whole sentence, so that none joins one's subject to another's figure."""
-    checker = replace(writer.checker, max_distance_s=MAX_EVIDENCE_DISTANCE_S)
     remaining = material.sources
     for _ in range(MAX_RECORDINGS_TRIED):
-        closest = checker.closest_source(sentence, remaining)
+        closest = writer.checker.closest_source(sentence, remaining)
         sources = material.same_recording(closest)
-        for preamble in preambles(material.excerpt_of(closest)):
-            checked = replace(checker, preamble=preamble).check(sentence, sources)
+        for checker in checkers(material.excerpt_of(closest)):
+            checked = checker.check(sentence, sources)
             if checked.text:
                 return checked
         remaining = [source for source in remaining if source not in sources]

@@ -87,8 +87,9 @@ class FactChecker:
         if cited_frames := [source for source in cited if source.is_screen]:
             sources = [source for source in sources if not source.is_screen or source in cited_frames]
         formulas = find_formulas(clause)
-        # A clause with a figure is tied to its evidence by that figure, and may name it in other words.
-        is_comparable = not self.llm.translates and not digits(clause) and stem_rarities(clause, self.llm.language)
+        # A clause with a figure or a formula is tied to its evidence by that, and may name it in other words.
+        is_tied = digits(clause) or any(map(is_distinctive, formulas))
+        is_comparable = not self.llm.translates and not is_tied and stem_rarities(clause, self.llm.language)
         if is_comparable and word_overlap(clause, everything, self.llm) < MIN_WORD_OVERLAP:
             return [], "has words that the recording does not have there"
 
@@ -140,9 +141,14 @@ class FactChecker:
         def around(centres: Sequence[int], before: int, after: int) -> list[Source]:
             chosen: set[int] = set()
             words = 0.0
-            nearby = [index for centre in centres for index in range(centre - before, centre + after + 1)]
+            nearby = [
+                index
+                for centre in centres
+                for index in range(max(centre - before, 0), min(centre + after + 1, len(sources)))
+                if abs(sources[index].time - sources[centre].time) <= self.max_distance_s
+            ]
             for index in dict.fromkeys([*centres, *nearby]):
-                if 0 <= index < len(sources) and (index == frame or not sources[index].is_screen):
+                if index == frame or not sources[index].is_screen:
                     words += word_count(sources[index].text)
                     if words <= MAX_PREMISE_WORDS or not chosen:
                         chosen.add(index)

@@ -1,12 +1,12 @@
 """Checks in code that what a model wrote is supported by the lines that it cites."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 import py3langid
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
 from agents.llm.context import LLMContext
 from agents.text.languages import rules_for
@@ -16,9 +16,8 @@ from agents.text.tokens import stem_rarities
 from agents.text.units import CURRENCIES
 from domain.languages import LANGUAGES
 from domain.text import comparison_key, number_words_to_digits, one_line, word_count
-from inference.llm.structured import ReplyRejected, ReplySchema
+from inference.llm.structured import ReplyRejected
 
-MAX_CITATIONS = 12  # Without a limit, a claim could cite everything.
 MAX_CLAIM_WORDS = 80  # A longer claim is rejected.
 # A claim is supported if its evidence has this share of its content words,
 MIN_WORD_OVERLAP = 0.6
@@ -35,29 +34,6 @@ SIMILAR_LANGUAGES = ({"no", "nn", "nb", "da"}, {"id", "ms"}, {"hr", "bs", "sr"},
 
 OneLineText = Annotated[str, AfterValidator(one_line)]
 """A text in a reply. Its line breaks are removed."""
-_EvidenceId = Annotated[str, Field(json_schema_extra={"pattern": "^[fns][0-9]{1,6}$"})]
-"""The id of a cited line. The pattern is for constrained decoding, and keeps a model from writing a word here."""
-
-
-class CitedSentence(ReplySchema):
-    """A sentence that a model wrote, with the ids of the lines that support it."""
-
-    evidence: list[_EvidenceId] = Field(max_length=MAX_CITATIONS)  # First, so that a model chooses before it writes.
-    text: OneLineText
-
-
-def check_claims(claims: Sequence[CitedSentence], sources: Mapping[str, str], llm: LLMContext, names: str = "") -> None:
-    """Raise ReplyRejected unless each claim is supported by the sources that it cites, and is in the right language.
-
-    `sources` gives the text for each id. The claims may use the names in `names` as well as those in the sources.
-    """
-    problems = []
-    for claim in claims:
-        if problem := _find_claim_problem(claim, sources, llm, names):
-            problems.append(f'"{claim.text[:60]}" {problem}.')
-    if problems:
-        raise ReplyRejected(" ".join(problems[:3]))
-    check_language([claim.text for claim in claims], llm)
 
 
 def check_language(texts: Sequence[str], llm: LLMContext) -> None:
@@ -73,18 +49,6 @@ def is_in_output_language(texts: Sequence[str], llm: LLMContext) -> bool:
         return True
     detected = str(py3langid.classify(text)[0])
     return detected == llm.language or any({detected, llm.language} <= group for group in SIMILAR_LANGUAGES)
-
-
-def _find_claim_problem(claim: CitedSentence, sources: Mapping[str, str], llm: LLMContext, names: str) -> str | None:
-    if not claim.evidence:
-        return f"must cite ids from the material, such as {next(iter(sources))}"
-    if unknown := [line_id for line_id in claim.evidence if line_id not in sources]:
-        return f"cites {', '.join(unknown[:3])}, which the material does not have"
-    if any(re.search(rf"\b{re.escape(line_id)}\b", claim.text) for line_id in claim.evidence):
-        return "has an id in its text"
-    cited = [sources[line_id] for line_id in claim.evidence]
-    context = " ".join([*sources.values(), names])
-    return find_support_problem(claim.text, cited, context, llm)
 
 
 def find_support_problem(text: str, cited: Sequence[str], context: str, llm: LLMContext) -> str | None:

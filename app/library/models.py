@@ -10,7 +10,7 @@ from inference.background_downloads import BackgroundDownloads
 from inference.cache import ModelRecipe, damaged_model_error
 from inference.cross_encoders import READER_RECIPE, Reader, Reranker, reranker_recipe
 from inference.embeddings import EmbedderLoader, embedding_recipe
-from inference.entailment import SMALL_ENGLISH_MODEL, EntailmentModel, entailment_recipe
+from inference.entailment import SMALL_ENGLISH_MODEL, EntailmentLoader, EntailmentModel, entailment_recipe
 
 T = TypeVar("T")
 
@@ -44,8 +44,13 @@ class LibraryModels:
         return self._load(READER_RECIPE, Reader, progress)
 
     def entailment(self, progress: Progress) -> EntailmentModel:
-        """Return the English entailment model."""
+        """Return the English entailment model that checks the reader."""
         return self._load(_ENTAILMENT_RECIPE, EntailmentModel, progress)
+
+    def checking_model(self, load: EntailmentLoader, language: str | None, progress: Progress) -> EntailmentModel:
+        """Return the entailment model that checks written sentences. Jobs share it, so it comes from their loader."""
+        self._downloads.wait_for(load.recipe(language), progress)
+        return load(language, progress)
 
     def _load(self, recipe: ModelRecipe, open_model: Callable[[Path], T], progress: Progress) -> T:
         self._downloads.wait_for(recipe, progress)

@@ -57,7 +57,11 @@ class Library:
         self._store = store
         self._results = Results(store)
         self.models = LibraryModels(load_embedder, settings.breaker_reset_s)
-        self._llm_runner = llm_runner and replace(llm_runner, load_embedder=self.models.embedder)
+        self._llm_runner = llm_runner and replace(
+            llm_runner,
+            load_embedder=self.models.embedder,
+            load_entailment=partial(self.models.checking_model, llm_runner.models.load_entailment),
+        )
         self.index = SearchIndex(store.database.engine)
         self.indexer = Indexer(store, self.index, load_embedder)
         self.searcher = Searcher(self.index, self.models.embedder)

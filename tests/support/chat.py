@@ -9,13 +9,15 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from agents.library import writing
+from agents.library.follow_ups import REWORD
 from agents.synthesizer.judge import EDITOR_PROMPT
 from agents.synthesizer.writer import prompts
 
 LEAD = "In short:"  # Marks a text as this model's.
 NOTES_PER_PASSAGE = 2  # Each distinct sentence costs a test some calls of the entailment model.
 # Tests call a task with a JSON reply by the name of its schema without the suffix `Reply`, except for these.
-_TASK_BY_SCHEMA = {"TitlesReply": "Chapters", "AnswerReply": "Reply", "Reply": "Reply"}
+_TASK_BY_SCHEMA = {"TitlesReply": "Chapters"}
 # A task with a plain reply is known by its question.
 _TASK_BY_QUESTION = {
     **dict.fromkeys([*prompts.NOTES.values(), prompts.notes_question("other")], "Notes"),
@@ -28,6 +30,10 @@ _TASK_BY_QUESTION = {
     prompts.SMALL_TALK: "SmallTalk",
     prompts.RECORDING_KIND: "Kind",
     EDITOR_PROMPT: "Edit",
+    writing.ANSWER: "Answer",
+    writing.INSIST: "Insist",
+    writing.SECTION: "Section",
+    REWORD: "Reword",
 }
 
 
@@ -93,10 +99,6 @@ class Raw(NamedTuple):
     headers: tuple = ()
     code: str | None = None
     usage: dict | None = None
-
-
-def claim(key, text):
-    return {"evidence": [key], "text": f"{LEAD} {' '.join(text.removeprefix(LEAD).split()[:40])}"}
 
 
 def _marked(sentences):
@@ -179,22 +181,31 @@ def colour(request):
     return {"colour": "green"}
 
 
-def reply(request):
-    """Answer with the lines that share the most words with the question."""
-    (_, asked), *lines = request.lines.items()
+def _closest_sentence(request, asked):
     words = set(re.findall(r"\w{4,}", asked.lower()))
-    shared = {key: len(words & set(re.findall(r"\w+", text.lower()))) for key, text in lines}
-    best = [(key, text) for key, text in lines if 0 < shared[key] == max(shared.values())]
-    return {"sentences": [claim(key, text.partition(" (but")[0]) for key, text in best[:5]]}
+    return _marked([max(request.sentences, key=lambda text: len(words & set(re.findall(r"\w+", text.lower()))))])
 
 
-def standalone(request):
-    return {"question": " ".join(request.lines.values())}
+def answer(request):
+    return _closest_sentence(request, request.question.rpartition("Question: ")[2])
+
+
+def insist(request):
+    return writing.NO_ANSWER
+
+
+def section(request):
+    return _closest_sentence(request, _match_template(writing.SECTION, request.question)["subject"].partition(" (")[0])
+
+
+def reword(request):
+    return request.material.rpartition("Last question: ")[2]
 
 
 _PLAIN_TASKS = (notes, decisions, other_kind, task, restate, title, summary, small_talk, kind, edit)
-_JSON_TASKS = (chapters, pairs, scores, description, colour, reply, standalone)
-_DEFAULT_REPLIES = {answer.__name__.title().replace("_", ""): answer for answer in (*_PLAIN_TASKS, *_JSON_TASKS)}
+_PLAIN_TASKS += (answer, insist, section, reword)
+_JSON_TASKS = (chapters, pairs, scores, description, colour)
+_DEFAULT_REPLIES = {reply.__name__.title().replace("_", ""): reply for reply in (*_PLAIN_TASKS, *_JSON_TASKS)}
 
 
 class ChatServer(ThreadingHTTPServer):

@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.llm.chunking import PromptLine, chunk_lines
-from agents.llm.verification import CitedSentence, check_claims, find_support_problem
+from agents.llm.verification import find_support_problem
 from inference.llm.endpoint import estimate_tokens
-from inference.llm.structured import ReplyRejected
 
 POOL = "We set the pool size to sixty connections, and the idle timeout is a minute and a half."
 PLUG = "Never unplug the charger first, because the battery can spark."
@@ -44,12 +43,6 @@ def test_a_claim_must_stand_in_its_evidence(embedder, text, source, fault):
     desk = SimpleNamespace(embedder=embedder, language="en", translates=False, evidence=SimpleNamespace(language="en"))
     found = find_support_problem(text, [source], source, desk)
     assert fault in (found or "") if fault else found is None
-
-
-@pytest.mark.parametrize(("cited", "fault"), [(["s99"], "cites s99, which"), ([], "must cite ids")])
-def test_a_cited_sentence_must_cite_the_material(cited, fault):
-    with pytest.raises(ReplyRejected, match=fault):
-        check_claims([CitedSentence(evidence=cited, text=POOL)], {"s0": POOL}, llm=None)
 
 
 @given(st.lists(st.text("ab 1好", min_size=1, max_size=300).filter(str.strip), max_size=20), st.integers(20, 200))

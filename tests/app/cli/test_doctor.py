@@ -13,7 +13,7 @@ def test_doctor_names_what_is_wrong(tmp_path, chat):
     assert showtell(tmp_path, "doctor", **settings).returncode == 0
     chat.once["Colour"] = [{"colour": "green"}, Raw(status=404)]
     result = showtell(tmp_path, "doctor", **settings, vision_base_url=chat.address)
-    assert (result.returncode, [line.split()[0] for line in result.stdout.splitlines()]) == (1, ["ok"] * 5 + ["FAILED"])
+    assert (result.returncode, [line.split()[0] for line in result.stdout.splitlines()]) == (1, ["ok"] * 6 + ["FAILED"])
     assert "no model lost" in result.stdout
     assert KEY not in str(chat.requests[-1].headers)
 

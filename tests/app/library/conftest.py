@@ -16,7 +16,10 @@ from domain.recording import Options
 from domain.report import Coverage, Report, Video
 from graph.library_context import build_library_runner
 from graph.metrics import AgentMetrics
+from inference.entailment import SMALL_ENGLISH_MODEL
 from tests.support.transcripts import BREAD, PLANETS, make_frame, make_segments
+
+_SHARED_MODELS = {}
 
 
 class Corpus:
@@ -28,10 +31,13 @@ class Corpus:
 
     def library_with(self, loader=None, **overrides):
         """Return another Library over the same store, as another process would have."""
-        settings = Settings(**overrides)
+        settings = Settings(**overrides, entailment_model=SMALL_ENGLISH_MODEL)
         loader = loader or self._loader
         runner = build_library_runner(loader, AgentMetrics(CollectorRegistry()), 60, build_language_models(settings))
-        return Library(settings, self.store, loader, runner)
+        library = Library(settings, self.store, loader, runner)
+        if loader is self._loader:  # Each model is then loaded once.
+            library.models = _SHARED_MODELS.setdefault(loader, library.models)
+        return library
 
     def add(self, name, segments, frames=(), owner=None, language="en", overlays=(), library=None, kind=None):
         """Store and index a finished job with this transcript and these frames, and return its id."""

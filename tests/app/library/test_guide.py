@@ -205,7 +205,7 @@ def test_users_text_stays_text(samples):
 def test_a_follow_up_revises_it_with_few_calls(samples, chat):
     library = samples.library_with(llm_model="careful", llm_base_url=chat.address)
     first = library.guide("pork loin: temperature, glaze", Scope(jobs=(samples.slow, samples.fast)))
-    assert (first.usage.model_calls, LEAD in first.markdown, "| Glaze |" in first.markdown) == (2, True, True)
+    assert (first.usage.model_calls, LEAD in first.markdown, "| Glaze |" in first.markdown) == (3, True, True)
 
     def revise(request):
         dropped = [key for key, label in request.lines.items() if label in ("Rest", "Glaze")]
@@ -215,8 +215,26 @@ def test_a_follow_up_revises_it_with_few_calls(samples, chat):
     second = library.guide("Leave out the glaze and the last row, and add parsley", Scope(), first.thread)
     assert "glaze" not in second.markdown.partition("\n")[2].lower()
     assert [*table(second)] == ["Grill temperature", "Cook time", "Pull (internal)"]
-    assert ([s.title for s in second.sections][1:], second.usage.model_calls) == (["Temperature", "Parsley"], 4)
+    assert ([s.title for s in second.sections][1:], second.usage.model_calls) == (["Temperature", "Parsley"], 3)
     assert [(w.code, w.message.rpartition(": ")[2]) for w in second.warnings] == [("parts_dropped", "Rest.")]
+
+
+def test_a_section_keeps_to_its_subject_and_loses_no_figure_on_screen(samples, chat):
+    chat.always["Section"] = "The cook time is about an hour and a half. The internal temperature is 140 degrees."
+    library = samples.library_with(llm_model="careful", llm_base_url=chat.address)
+    _, section = library.guide("pork loin: temperature", Scope(jobs=(samples.slow,))).sections
+    assert [(s.text, s.written) for s in section.statements] == [
+        ("The internal temperature is 140 degrees.", True),
+        ("Grill temperature: 225 °F", False),
+    ]
+
+
+def test_a_draft_has_a_limit_of_written_parts(samples, chat, monkeypatch):
+    monkeypatch.setattr("graph.guide.MAX_REQUESTS", 1)
+    library = samples.library_with(llm_model="careful", llm_base_url=chat.address)
+    guide = library.guide("pork loin: temperature", Scope(jobs=(samples.slow, samples.fast)))
+    assert (guide.usage.model_calls, [w.code for w in guide.warnings]) == (1, ["budget_spent"])
+    assert guide.sections[1].statements[-1].citations[0].name == "fast.vtt"
 
 
 def test_a_revision_that_is_stopped_leaves_the_last_draft(samples, chat):
@@ -226,9 +244,9 @@ def test_a_revision_that_is_stopped_leaves_the_last_draft(samples, chat):
 
     library = samples.library_with(llm_model="careful", llm_base_url=chat.address)
     first = library.guide("pork loin: temperature, glaze", Scope(jobs=(samples.slow, samples.fast)))
-    chat.once["Revision"] = [{"drop": [], "leave_out": ["the glaze"], "add": []}]
+    chat.once["Revision"] = [{"drop": [], "leave_out": ["the glaze"], "add": ["parsley"]}]
     with pytest.raises(Stopped):
-        library.guide("Leave out the glaze", Scope(), first.thread, progress=stop_at_the_search)
+        library.guide("Leave out the glaze and add parsley", Scope(), first.thread, progress=stop_at_the_search)
     assert library.stored_guide(first.thread, None).markdown == first.markdown
 
 

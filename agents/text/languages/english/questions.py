@@ -21,14 +21,15 @@ OPEN_REQUEST = re.compile(
 # A question that asks for more than a yes or a no.
 WH_QUESTION = re.compile(r"(?i)\b(?:wh(?:o|om|ose|at|ich|en|ere|y)|how)\b")
 
-# A word that stands for something in an earlier question or answer.
-REFERS_BACK = re.compile(r"(?i)\b(?:it|its|he|him|his|she|her|they|them|their|that|this|those|these|there|then)\b")
-
-# A recording that is named by its place, as in "in the last meeting".
-NTH_RECORDING = re.compile(
-    r"(?i)(?:\b(?:in|at|from|during) )?\bthe (first|second|third|fourth|fifth|last|latest|final) "
-    r"(?:meeting|lecture|recording|video|talk|call)\b"
+# A word that stands for something in an earlier question or answer. The "there" of "is there" does not.
+REFERS_BACK = re.compile(
+    r"(?i)\b(?:its?|he|him|his|she|her|they|them|their|that|this|those|these|then|(?<!is )(?<!are )there)\b"
 )
+
+# The preposition that makes a recording the place to look in, and not the question's subject.
+PLACE_PREPOSITION = r"\b(?:in|at|from|during) "
+# A recording that is named by its order, as in "the last meeting".
+NTH_RECORDING = r"\bthe (first|second|third|fourth|fifth|last|latest|final) (meeting|lecture|recording|video)\b"
 RECORDING_INDEX = {"first": 0, "second": 1, "third": 2, "fourth": 3, "fifth": 4, "last": -1, "latest": -1, "final": -1}
 
 # Words that frame a question about a meeting ("What did the team decide on...") and need not occur in its answer.
