@@ -107,7 +107,7 @@ async def guide(
     """Compare the quantities in several videos, and gather what each says on the request."""
     scope = Scope(owner, body.collection, tuple(body.jobs))
     work = partial(library.guide, body.request, scope, body.thread, _base_url(request))
-    return await queue.run(request, work)
+    return await queue.run(request, work, is_long=True)
 
 
 @router.get("/guides/{thread}")

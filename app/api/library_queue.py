@@ -25,11 +25,13 @@ class LibraryQueue:
         self._max_requests = max_requests
         self._requests = 0
         self._threads = ThreadPoolExecutor(_THREADS, "library")
+        self._long_work_thread = ThreadPoolExecutor(1, "library-long")
 
-    async def run(self, request: Request, work: Callable[[Progress], T]) -> T:
+    async def run(self, request: Request, work: Callable[[Progress], T], *, is_long: bool = False) -> T:
         """Wait for a thread, and return the result of `work`. Raise Busy if the queue is full.
 
         If the client leaves, waiting work is dropped, and running work is stopped at its next report of progress.
+        Long work takes turns on a thread of its own. Short work then does not wait for it, and it holds the GIL less.
         """
         if self._requests >= self._max_requests:
             raise Busy("library_busy", f"The library is busy with {self._requests} requests. Try again shortly.")
@@ -46,7 +48,8 @@ class LibraryQueue:
                 raise _client_left() from None
 
         self._requests += 1
-        result = asyncio.wrap_future(self._threads.submit(copy_context().run, work_until_stopped))
+        threads = self._long_work_thread if is_long else self._threads
+        result = asyncio.wrap_future(threads.submit(copy_context().run, work_until_stopped))
         disconnect = asyncio.ensure_future(_wait_for_disconnect(request))
         try:
             either: list[asyncio.Future[Any]] = [result, disconnect]
