@@ -18,9 +18,10 @@ from speech.captions.cues import BRACKETED_LABEL, CaptionCue, CaptionLine
 from speech.captions.sound_tags import BRACKETED_TEXT, remove_sound_tags
 
 _VOICE_TAG = re.compile(r"<v(?:\.[^\s>]+)?\s+([^<>]{1,100})>")
-# This matches only the tags that the formats define. SRT has no escapes, so `a < b and c > d` or `List<String>` is
-# the speaker's text.
-_MARKUP = re.compile(r"</?(?:[biucv]|font|lang|ruby|span)(?:[\s.][^<>]{0,200})?>|<[\d:.]+>|\{\\[^{}]{0,200}\}", re.I)
+# This matches only the tags that the formats define, with only the attributes that each can have. SRT has no escapes,
+# so `a<b and c>d` or `List<String>` is the speaker's text.
+_TAG = r"(?:[biucv]|font|lang|ruby|span)(?:\.[^\s<>]{0,200})?(?:\s+[\w-]+\s*=[^<>]{0,200})?\s*"
+_MARKUP = re.compile(rf"</?{_TAG}>|<lang(?:\.\S+)? [\w-]+>|<[\d:.]+>|\{{\\[^{{}}]{{0,200}}\}}", re.I)
 _RUBY_ANNOTATION = re.compile(r"<rt>[^<>]*(?:</rt>)?")
 _TIMING_LINE = re.compile(r"\s*-?\d\S*\s*-+>")
 _TIMESTAMP = re.compile(r"\s*(?:(\d{1,9}):)?(\d\d?):(\d\d?)[.,](\d{1,3})")

@@ -15,15 +15,17 @@ _COMMON_SOUND = re.compile(
     r"|claps|slams|sneez\w+|музыка|аплодисменты|смех|音楽|音乐|拍手|掌声|笑|음악|박수|웃음|संगीत)\b",
     re.I,
 )
+# Round brackets often hold spoken words, so they count only with at most three words, of which the last is a sound.
+_SOUND_IN_ROUND_BRACKETS = re.compile(rf"(?<!\w)\( ?(?:[^\W\d]+ ){{0,2}}{_COMMON_SOUND.pattern} ?\)", re.I)
 _MUSIC_NOTES = re.compile("[♪♫]")
 
 
 def remove_sound_tags(line: str) -> str:
-    """Remove music notes, and brackets that name a common sound or stand outside any sentence.
+    """Remove music notes, brackets that name a common sound, and square brackets that stand outside any sentence.
 
     Other brackets hold spoken words or a speaker's name, and are kept.
     """
-    line = _MUSIC_NOTES.sub("", line).strip()
+    line = _SOUND_IN_ROUND_BRACKETS.sub("", _MUSIC_NOTES.sub("", line)).strip()
     return one_line(BRACKETED_TEXT.sub(lambda tag: "" if _is_sound(tag, line) else tag[0], line))
 
 

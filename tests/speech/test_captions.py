@@ -98,7 +98,8 @@ def test_words_in_brackets_are_kept(tmp_path, line):
     ("lines", "speakers"),
     [
         (["What is it?", "CLASS: Minus 9.8. LEWIN: Minus 9.8, yes.", "So it is."], [None, "CLASS", "LEWIN", "LEWIN"]),
-        (["ANN: Ready?", "( class applauds ) BO ( groaning ): Oh... ANN: Good."], ["ANN", "ANN", "BO", "ANN"]),
+        (["ANN: Ready?", "( class stands ) BO ( groaning ): Oh... ANN: Good."], ["ANN", "ANN", "BO", "ANN"]),
+        (["ANN: Ready?", "( class applauds ) BO ( groaning ): Oh... ANN: Good."], ["ANN", "BO", "ANN"]),
         (["Ann Lee: Hello.", "Ann Lee: Ready? Dr. Bo Chen: Yes."], ["Ann Lee", "Ann Lee", "Dr. Bo Chen"]),
         (["ANN: Hello.", "ANN: Here is the goal for NASA: Get there. NOTE: It is far."], ["ANN"] * 3),
         (["Ann Lee: Hello.", "Ann Lee: We chose. Postgres: It is free."], ["Ann Lee"] * 3),
@@ -158,3 +159,21 @@ def test_times_survive_to_the_millisecond(tmp_path_factory, gaps):
     text = "".join(f"{n}\n{stamp(a)} --> {stamp(b)}\nThis is the cue {n}!\n\n" for n, (a, b) in enumerate(cues, 1))
     segments = read(tmp_path_factory.getbasetemp(), text.encode()).segments
     assert [(s.start, s.end) for s in segments] == [(a / 1000, b / 1000) for a, b in cues]
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [
+        ("If a<b and c>d then stop.", "If a<b and c>d then stop."),
+        ("For i<u or i>n we skip it.", "For i<u or i>n we skip it."),
+        ('<c.red><lang en-GB><span class="x">We stop.</span></lang></c>', "We stop."),
+        ("(upbeat music) Thank you all. (Applause)", "Thank you all."),
+        ("Sit down ( class laughs ) over there.", "Sit down over there."),
+        (
+            "Streaming (like the music trade) grew, as f(noise) did.",
+            "Streaming (like the music trade) grew, as f(noise) did.",
+        ),
+    ],
+)
+def test_brackets_go_only_if_they_are_markup_or_sounds(tmp_path, line, text):
+    assert read_lines(tmp_path, line) == [(None, text)]
