@@ -13,6 +13,8 @@ from inference.cache import ModelRecipe
 
 WEIGHTS_FILE = "model.safetensors"
 
+# As in OpenAI's own package, these sizes mean their latest version.
+_SIZE_ALIASES = {"large": "large-v3", "turbo": "large-v3-turbo"}
 _CONFIG_FILES = ("config.json", "generation_config.json")
 _COPIED_FILES = ("preprocessor_config.json", "tokenizer.json")
 
@@ -28,7 +30,7 @@ def checkpoint_recipe(model: str, *, format_name: str, convert: Callable[[Path, 
 
 def _resolve_source(model: str) -> str | Path:
     if "/" not in model:
-        return f"openai/whisper-{model}"
+        return f"openai/whisper-{_SIZE_ALIASES.get(model, model)}"
     folder = Path(model).expanduser()
     if folder.is_dir() or model.startswith(("/", ".", "~")):
         return folder.resolve()
