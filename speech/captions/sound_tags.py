@@ -16,7 +16,8 @@ _COMMON_SOUND = re.compile(
     re.I,
 )
 # Round brackets often hold spoken words, so they count only with at most three words, of which the last is a sound.
-_SOUND_IN_ROUND_BRACKETS = re.compile(rf"(?<!\w)\( ?(?:[^\W\d]+ ){{0,2}}{_COMMON_SOUND.pattern} ?\)", re.I)
+# Before a colon they are part of a speaker's label.
+_SOUND_IN_ROUND_BRACKETS = re.compile(rf"(?<!\w)\( ?(?:[^\W\d]+ ){{0,2}}{_COMMON_SOUND.pattern} ?\)(?!:)", re.I)
 _MUSIC_NOTES = re.compile("[♪♫]")
 
 
