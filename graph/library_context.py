@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, TypeVar
 
-from agents.library.excerpts import Recording
+from agents.library.excerpts import LoadRecording
 from agents.library.quotes import EmbedderForLanguage
 from agents.library.retrieved import SearchResults
 from agents.llm.context import LLMContext
@@ -53,7 +53,7 @@ class LibraryContext:
     """Returns the name of each of the request's jobs by its id, oldest first."""
     main_language: Callable[[], str | None]
     """Returns the language of most of those jobs."""
-    load_recording: Callable[[str], Recording]
+    load_recording: LoadRecording
     embedder_for: EmbedderForLanguage
     reranker_for: Callable[[str | None], Reranker | None]
     load_reader: Callable[[], ReaderModels | None]

@@ -8,12 +8,11 @@ from typing import NamedTuple
 from agents.library.lines import spoken_lines
 from agents.library.retrieved import SearchResult
 from agents.llm.sources import Source, format_sources
-from agents.text.quoting import clean_sentence
-from agents.text.tokens import stems
+from agents.text.quoting import clean_sentence, is_backchannel
 from domain.library import Citation, Column, Passage, PassageLine
 from domain.protocols import Embedder
 from domain.report import Insight, Report
-from domain.text import digits, word_count
+from domain.text import word_count
 
 # The reranker reads windows of about this many words, which overlap by half.
 WINDOW_WORDS = 50
@@ -45,11 +44,7 @@ class Recording:
         cleaned = [
             line.model_copy(update={"text": clean_sentence(line.text, language)}) for line in spoken_lines(self.report)
         ]
-        return [
-            line
-            for line in cleaned
-            if word_count(line.text) > MAX_BACKCHANNEL_WORDS or digits(line.text) or stems(line.text, language)
-        ]
+        return [line for line in cleaned if not is_backchannel(line.text, language, MAX_BACKCHANNEL_WORDS)]
 
     @property
     def subject(self) -> str:

@@ -119,6 +119,8 @@ def merge_written(
 
     A small model sums up whatever it reads, so sentences on other things are left out.
     """
+    if not written:
+        return list(quotes)
     vectors = embedder.embed([aspect, *(statement.text for statement in written)])
     kept = [
         statement

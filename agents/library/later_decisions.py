@@ -39,7 +39,8 @@ def apply_later_decisions(
         return (
             moment(later) > moment(earlier)
             and not _share_evidence(later, earlier)
-            and _contradicts(later, earlier, entailment)
+            and _share_subject(later, earlier)
+            and entailment.infer(later.text, earlier.text).contradiction >= MIN_CONTRADICTION
         )
 
     own_terms = query_terms(question).keys()
@@ -59,11 +60,11 @@ def apply_later_decisions(
     overridden: list[Statement] = []
     for statement in statements:
         later = next((decision for decision in latest_first if overrides(decision, statement)), None)
-        if later:
-            overridden.append(statement)
-        if not later:
+        if later is None:
             standing.append(statement)
-        elif not any(_share_evidence(later, other) for other in [*standing, *statements]):
+            continue
+        overridden.append(statement)
+        if not any(_share_evidence(later, other) for other in [*standing, *statements]):
             standing.append(later)
     # An answer that is itself the later decision names the one that it replaced.
     if not overridden and standing and any(_share_evidence(standing[0], decision) for decision in decisions):
@@ -78,12 +79,6 @@ def _on_subject(decisions: Sequence[Statement], query: WeightedQuery) -> list[St
     highest = max((query.weights[term] for term in shared), default=0)
     rare = {term for term in shared if query.weights[term] >= MIN_RELATIVE_WEIGHT * highest}
     return [decision for decision in decisions if decision in covering or rare & all_terms(decision.text).keys()]
-
-
-def _contradicts(later: Statement, earlier: Statement, entailment: EntailmentModel) -> bool:
-    return (
-        _share_subject(later, earlier) and entailment.infer(later.text, earlier.text).contradiction >= MIN_CONTRADICTION
-    )
 
 
 def _share_subject(first: Statement, second: Statement) -> bool:

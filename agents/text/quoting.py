@@ -2,7 +2,8 @@
 
 from agents.text.languages import rules_for
 from agents.text.sentences import SENTENCE_ENDS, capitalize, fix_spacing
-from domain.text import word_count
+from agents.text.tokens import stems
+from domain.text import digits, word_count
 
 # A quote loses value in proportion as it is shorter than this many words.
 MIN_QUOTE_WORDS = 8
@@ -15,6 +16,11 @@ PENALTY_FACTOR = 0.8
 def clean_sentence(sentence: str, language: str | None) -> str:
     """Return a sentence capitalized, with normal spacing, and without the disfluencies known for its language."""
     return capitalize(rules_for(language).remove_disfluencies(fix_spacing(sentence)))
+
+
+def is_backchannel(sentence: str, language: str | None, max_words: int) -> bool:
+    """Tell whether a sentence is a short remark with no content word or figure, such as "Yeah, that's right"."""
+    return word_count(sentence) <= max_words and not digits(sentence) and not stems(sentence, language)
 
 
 def quotability(sentence: str, language: str | None) -> float:

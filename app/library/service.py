@@ -224,13 +224,17 @@ class Library:
         warnings: list[Notice] = []
         list_jobs = cache(partial(self.index.list_jobs, scope))
 
+        @cache
+        def job_names() -> dict[str, str]:
+            return {job.job_id: job.name for job in list_jobs()}
+
         def search(query: str, *, context: str, jobs: Sequence[str], limit: int) -> SearchResults:
             narrowed = scope._replace(jobs=jobs or scope.jobs)
             progress(0, "Searching the recordings")
             results = self.searcher.search(
                 query, narrowed, context=context, limit=limit, warnings=warnings, progress=progress
             )
-            known = {job.job_id for job in list_jobs()}  # A job may have finished since the request began.
+            known = job_names()  # A job may have finished since the request began.
             return results._replace(items=[result for result in results.items if result.video.job_id in known])
 
         def main_language() -> str | None:
@@ -264,7 +268,7 @@ class Library:
         settings = self._settings
         return LibraryContext(
             search=search,
-            job_names=lambda: {job.job_id: job.name for job in list_jobs()},
+            job_names=job_names,
             main_language=main_language,
             load_recording=cache(load_recording),
             embedder_for=cache(embedder_for),

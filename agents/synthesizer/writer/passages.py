@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from agents.llm.chunking import PromptLine, chunk_lines, mask_misheard_numbers, screen_text
 from agents.llm.sources import Source, format_sources
 from agents.synthesizer.chapter import Chapter
-from agents.text.quoting import clean_sentence
-from agents.text.tokens import stems
+from agents.text.quoting import clean_sentence, is_backchannel
 from domain.spans import Timeline
-from domain.text import digits, word_count
+from domain.text import word_count
 
 # A small model passes over much of a longer passage. This is about four minutes of speech.
 MAX_PASSAGE_TOKENS = 1000
@@ -49,6 +48,6 @@ def _sources(chapter: Chapter) -> Iterator[Source]:
     for sentence in chapter.sentences:
         segment = sentence.segment
         text = clean_sentence(segment.text, chapter.language)
-        if stems(text, chapter.language) or digits(text) or word_count(text) > MAX_BACKCHANNEL_WORDS:
+        if not is_backchannel(text, chapter.language, MAX_BACKCHANNEL_WORDS):
             text = mask_misheard_numbers(text, screen.overlapping(segment.start, segment.end), chapter.language)
             yield Source(segment.id, text, segment.start, segment.speaker)
