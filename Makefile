@@ -9,7 +9,7 @@ TEST_WRITER := HuggingFaceTB/SmolLM2-135M-Instruct
 # The servers under test check their notes with this model, which is three times as fast as the default.
 TEST_ENTAILMENT := MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 DOWNLOAD_FOR_TESTS := SHOWTELL_MODE=full SHOWTELL_WRITER_MODEL=$(TEST_WRITER) SHOWTELL_LLM_MODEL= SHOWTELL_LLM_AGENT_MODELS= \
-	$(BIN)/showtell models download
+	SHOWTELL_WHISPER_MODEL=base SHOWTELL_TRANSCRIPTION_MODEL= $(BIN)/showtell models download
 
 .PHONY: run install test test-live soak lint check-dashboard constraints schema bench-quality bench-speed bench-serving bench-library
 

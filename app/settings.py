@@ -45,6 +45,10 @@ class Settings(BaseSettings):
     whisper_model: str | None = None
     whisper_engine: Literal["auto", "onnx", "faster-whisper", "openai-whisper"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    transcription_model: str | None = None
+    transcription_base_url: _Url | None = None
+    transcription_api_key: _ApiKey | None = None
+    speaker_model: _ResolvedPath | None = None
     ocr_model: _ResolvedPath | None = None
     api_keys: Annotated[dict[str, SecretStr], NoDecode] = {}
     max_upload_bytes: int = Field(10_000_000_000, gt=0)

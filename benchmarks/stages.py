@@ -12,8 +12,9 @@ from domain.probe import probe
 from domain.protocols import no_progress
 from domain.recording import Options
 from inference.cache import ModelCache
-from speech.loading import engine_configs, load_engine
+from speech.loading import load_engine, whisper_configs
 from speech.sentences import to_segments
+from speech.settings import SpeechSettings
 from speech.track_selection import choose_track, chosen_audio
 from speech.transcriber import Transcriber
 from vision.decoding import SparseDecoder
@@ -43,7 +44,9 @@ def speech(video: Path, duration: float, scratch: Path) -> Callable[[], object]:
     """Prepare a run of the speech stage, with word times and with the spelling checked against the screen."""
     models = ModelCache(Settings().model_dir)
     screen = extract_frames(video, duration, scratch / "frames", "", OcrReader(OcrModels(models.folder)), no_progress)
-    transcriber = Transcriber(load_engine(engine_configs("auto", "base", "cpu"), models, no_progress).engine)
+    transcriber = Transcriber(
+        load_engine(whisper_configs(SpeechSettings("auto", "base", "cpu")), models, no_progress).engine
+    )
 
     def work() -> object:
         track = choose_track(video, duration, scratch, no_progress)

@@ -1,8 +1,8 @@
 """The results of the vision and speech stages, which are the input of the agents."""
 
-from domain.report import Frame, Model, Notice, Seconds, Segment, Span, Timed, Usage, VideoKind
+from domain.report import Frame, Model, Notice, Seconds, Segment, Span, SpeakerSource, Timed, Usage, VideoKind
 
-# Below this mean confidence, Whisper is guessing. Clear speech in a language that it knows gets about 0.9.
+# Below this mean confidence, the speech model is guessing. Clear speech in a language that it knows gets about 0.9.
 _MIN_MEAN_CONFIDENCE = 0.65
 
 
@@ -29,6 +29,13 @@ class VisionResult(StageOutput):
     overlays: list[ScreenText] = []
 
 
+class SpeakerOrigin(Model):
+    """Says how a speaker got their name."""
+
+    source: SpeakerSource = "voice"
+    evidence: list[str] = []
+
+
 class Transcript(StageOutput):
     """What was said, according to the speech engine or the captions."""
 
@@ -36,6 +43,9 @@ class Transcript(StageOutput):
     language: str | None = None
     track: int | None = None
     """The audio track that was transcribed, counted from 1."""
+    mixed_tracks: list[int] = []
+    speakers: dict[str, SpeakerOrigin] = {}
+    """The speakers that were told apart by their voices, by name. Those of captions are not in it."""
 
 
 class Evidence(Model):
@@ -52,7 +62,7 @@ class Evidence(Model):
 
     @property
     def speech_is_guessed(self) -> bool:
-        """Whether Whisper's confidence, weighted by length, is so low that its words are mostly wrong."""
+        """Whether the speech model's confidence, weighted by length, is so low that its words are mostly wrong."""
         margins = [
             (segment.confidence - _MIN_MEAN_CONFIDENCE) * (segment.length + 1)
             for segment in self.segments

@@ -54,6 +54,7 @@ class Recording(Model):
 
 
 Mode = Literal["full", "quick"]
+MAX_SPEAKERS = 30
 
 
 class Options(Model):
@@ -74,6 +75,13 @@ class Options(Model):
     )
     output_language: Annotated[str, AfterValidator(language_code)] | None = Field(
         None, description="The language of the notes, if it is not the spoken one. This needs the full mode."
+    )
+    speakers: int | None = Field(
+        None,
+        ge=1,
+        le=MAX_SPEAKERS,
+        description="How many people speak. If it is left out, the full mode finds the number, and the quick mode "
+        "does not tell voices apart.",
     )
     mode: Mode | None = Field(
         None,

@@ -12,6 +12,7 @@ Share = Annotated[float, Field(ge=0, le=1), AfterValidator(lambda value: round(v
 Span = tuple[Seconds, Seconds]
 FrameKind = Literal["slide", "code", "screen", "person", "scene"]
 VideoKind = Literal["lecture", "meeting", "how_to", "interview", "other"]
+SpeakerSource = Literal["captions", "voice", "introduction", "name_tag"]
 CorrelationKind = Literal["agrees", "conflict", "doubtful", "shown_only", "said_only"]
 
 
@@ -154,6 +155,13 @@ class Participant(Model):
 
     name: str
     seconds: Seconds
+    source: SpeakerSource = Field(
+        "captions",
+        description="Where the name comes from. With `voice` the recording gave none, and it is like `Speaker 1`.",
+    )
+    evidence: list[str] = Field(
+        [], description="The sentence in which they introduce themselves, or during which their name tag is shown."
+    )
 
 
 class Review(Model):
@@ -202,6 +210,9 @@ class Video(Model):
     language: str | None = Field(description="The code of the spoken language. It is null if nothing is said.")
     kind: VideoKind
     audio_track: int | None = Field(None, description="The audio track that was transcribed, counted from 1.")
+    mixed_audio_tracks: list[int] = Field(
+        [], description="The other audio tracks that were transcribed with it, since they hold other speech."
+    )
     has_picture: bool = False
     has_sound: bool = Field(
         False, description="Whether the file has sound. A caption file has neither sound nor picture."
@@ -235,3 +246,8 @@ class Report(Model):
         description="The reasons for a `partial` status: `media`, or the names of the stages and agents that failed."
     )
     usage: dict[str, Usage] = Field(description="The usage of each stage and agent, by its name.")
+
+    @property
+    def shows_speakers(self) -> bool:
+        """Whether the sentences are worth labelling. One voice throughout is not, unless the captions label it."""
+        return [participant.source != "captions" for participant in self.participants] != [True]

@@ -2,7 +2,9 @@
 
 import re
 import shutil
-from collections.abc import Callable, Sequence
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,6 +15,7 @@ from domain.errors import Outage
 from domain.files import fsync_path
 from domain.protocols import Progress
 from inference.download import download_file
+from inference.manifest import find_damage, has_manifest, write_manifest
 
 
 @dataclass(frozen=True)
@@ -38,19 +41,36 @@ class ModelCache:
     hub: str | None = None
     """The address of the model hub, if it is not the default one."""
 
+    def path(self, recipe: ModelRecipe) -> Path:
+        """Return the folder that holds the model once it is prepared."""
+        return self.folder / _folder_name(recipe)
+
     def has(self, recipe: ModelRecipe) -> bool:
         """Return whether this model is ready to use without a download or conversion."""
-        return (self.folder / _folder_name(recipe)).is_dir()
+        return _is_complete(self.path(recipe))
 
     def get(self, recipe: ModelRecipe, progress: Progress) -> Path:
-        """Return the model's folder, after downloading and converting the model if necessary.
+        """Return the model's folder. The model is downloaded and converted first if a file is missing or cut."""
+        return self._get(recipe, progress, is_usable=_is_complete)
 
-        The folder is created by an atomic rename, so one that exists is complete.
-        """
+    def get_verified(self, recipe: ModelRecipe, progress: Progress) -> Path:
+        """Do as `get` does, but read every file, and prepare the model again unless all their checksums match."""
+        return self._get(recipe, progress, is_usable=_is_verified)
+
+    def is_unverifiable(self, recipe: ModelRecipe) -> bool:
+        """Return whether the model is stored without checksums."""
+        return self.path(recipe).is_dir() and not has_manifest(self.path(recipe))
+
+    def has_partial_download(self, recipe: ModelRecipe) -> bool:
+        return Path(f"{self.path(recipe)}.download").is_dir()
+
+    def _get(self, recipe: ModelRecipe, progress: Progress, is_usable: Callable[[Path], bool]) -> Path:
         try:
-            target = self.folder / _folder_name(recipe)
-            if not target.is_dir():
-                self._build_under_lock(recipe, target, progress)
+            target = self.path(recipe)
+            if not is_usable(target):
+                with self._lock(recipe, progress):
+                    if not is_usable(target):
+                        self._build(recipe, target, progress)
         except Outage:
             raise
         except Exception as error:
@@ -61,20 +81,17 @@ class ModelCache:
             ) from error
         return target
 
-    def has_partial_download(self, recipe: ModelRecipe) -> bool:
-        return (self.folder / f"{_folder_name(recipe)}.download").is_dir()
-
-    def _build_under_lock(self, recipe: ModelRecipe, target: Path, progress: Progress) -> None:
+    @contextmanager
+    def _lock(self, recipe: ModelRecipe, progress: Progress) -> Iterator[None]:
         self.folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(f"{target}.lock")
+        lock = FileLock(f"{self.path(recipe)}.lock")
         while not lock.is_locked:
             try:
                 lock.acquire(timeout=1)
             except Timeout:
                 progress(0, f"Waiting for another download of {recipe.source}")
         try:
-            if not target.is_dir():
-                self._build(recipe, target, progress)
+            yield
         finally:
             lock.release()
 
@@ -97,8 +114,12 @@ class ModelCache:
             recipe.prepare(source_dir, staging_dir)
         finally:
             shutil.rmtree(download_dir, ignore_errors=True)
+        write_manifest(staging_dir)
         for file in staging_dir.iterdir():
             fsync_path(file)
+        if target.exists():  # It is renamed first, so that a crash leaves no part of it under the model's name.
+            replaced = target.rename(f"{target}.{uuid.uuid4().hex}.old")
+            shutil.rmtree(replaced)
         staging_dir.rename(target)
 
     def _download(self, repository: str, download_dir: Path, progress: Progress, name: str) -> Path:
@@ -113,6 +134,14 @@ class ModelCache:
                 f"on another and copy its model folder to {self.folder}.",
             ) from error
         return download_dir / name
+
+
+def _is_complete(folder: Path) -> bool:
+    return folder.is_dir() and any(folder.iterdir()) and not find_damage(folder, read_contents=False)
+
+
+def _is_verified(folder: Path) -> bool:
+    return has_manifest(folder) and not find_damage(folder, read_contents=True)
 
 
 def _folder_name(recipe: ModelRecipe) -> str:

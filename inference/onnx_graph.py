@@ -1,12 +1,13 @@
 """Builds an ONNX graph with int8 matrices from a model's published tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
+from safetensors import safe_open
 
 # Weights and activations are quantized in blocks of this many values. One scale for a whole activation more than
 # doubles the error, because a few of a transformer's channels are far larger than the rest.
@@ -15,16 +16,37 @@ QUANTIZATION_BLOCK_SIZE = 128
 CONTRIB_DOMAIN = "com.microsoft"
 
 
+class CheckpointTensors(Mapping[str, Any]):
+    """The tensors of a safetensors file. Each is read when it is asked for, so that they never fill the memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with safe_open(path, "numpy") as file:
+            self._names = dict.fromkeys(file.keys())
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._names:
+            raise KeyError(name)
+        with safe_open(self._path, "numpy") as file:
+            return file.get_tensor(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+
 class GraphBuilder:
     """Builds an ONNX graph node by node. Each method that adds a node returns the name of that node's output."""
 
-    def __init__(self, tensors: dict[str, Any]) -> None:
+    def __init__(self, tensors: Mapping[str, Any]) -> None:
         self._tensors = tensors
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
 
-    def input(self, name: str, shape: Sequence[int] | None = None, dtype: int = onnx.TensorProto.FLOAT) -> str:
+    def input(self, name: str, shape: Sequence[int | None] | None = None, dtype: int = onnx.TensorProto.FLOAT) -> str:
         """Declare an input of the graph, and return its name."""
         self._inputs.append(helper.make_tensor_value_info(name, dtype, shape))
         return name

@@ -1,6 +1,6 @@
 """Decodes an audio track once into a file of 16 kHz mono samples, in which position equals time in the player."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -47,6 +47,17 @@ class AudioFile:
             file.seek(first * BYTES_PER_SAMPLE)
             raw = file.read(size).ljust(size, b"\0")
         return np.frombuffer(raw, np.int16).astype(np.float32) / np.float32(32768)
+
+    def mix_in(self, other: "AudioFile", spans: Iterable[Span]) -> None:
+        """Add these spans of another file to the sound in this one."""
+        for start, end in spans:
+            stop = round(min(end, other.duration) * SAMPLE_RATE)
+            for first in range(round(start * SAMPLE_RATE), stop, _BLOCK_SAMPLES):
+                block = (first / SAMPLE_RATE, min(first + _BLOCK_SAMPLES, stop) / SAMPLE_RATE)
+                mixed = np.clip((self.read(*block) + other.read(*block)) * 32768, -32768, 32767)
+                with self.path.open("r+b") as file:
+                    file.seek(first * BYTES_PER_SAMPLE)
+                    file.write(mixed.astype(np.int16).tobytes())
 
 
 class _FrameRun(NamedTuple):

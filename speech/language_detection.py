@@ -1,12 +1,14 @@
 """Identifies the spoken language of a recording, and of each window in it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from domain.errors import BadInput
+from domain.languages import LANGUAGES
 from domain.protocols import Progress
+from domain.report import Notice
 from speech.audio import AudioFile
 from speech.engine import Engine, most_likely_language
 from speech.plan import Window
@@ -33,22 +35,34 @@ def sample_windows(windows: Sequence[Window]) -> list[Window]:
 
 def vote_on_language(
     recognizer: Recognizer, voters: Sequence[Window], audio: AudioFile, progress: Progress
-) -> str | None:
-    """Return the language that wins a vote weighted by length, or None if the engine cannot detect languages."""
+) -> dict[str, float]:
+    """Return each language's share of a vote weighted by length. It is empty if the engine cannot detect languages."""
     total_seconds = sum(window.length for window in voters)
-    votes_ms: Counter[str] = Counter()
+    votes: defaultdict[str, float] = defaultdict(float)
     for count, window in enumerate(voters, 1):
         clip = recognizer.prepare_cached(read_window(window, audio), keep=True)
         detected = recognizer.detect_language([clip])
         if detected is None:
-            return None
+            return {}
         for code, probability in detected[0].items():
-            votes_ms[code] += round(probability * window.length * 1000)
+            votes[code] += probability * window.length
         progress(count / len(_SAMPLE_POSITIONS))
-        has_majority = max(votes_ms.values()) / 1000 > total_seconds / 2
+        has_majority = max(votes.values()) > total_seconds / 2
         if has_majority and count >= _MIN_VOTERS:
             break
-    return votes_ms.most_common(1)[0][0]
+    total_votes = sum(votes.values())
+    return {code: seconds / total_votes for code, seconds in votes.items()}
+
+
+def check_set_language(language: str, shares: dict[str, float]) -> list[Notice]:
+    """Warn if the vote rules out the language that the user set. Whisper then translates instead of transcribing."""
+    if language not in shares or not (heard := _clearly_other_language(shares, language)):
+        return []
+    message = (
+        f"The language was set to {LANGUAGES[language]}, but the speech sounds like {LANGUAGES.get(heard, heard)}, "
+        "so the transcript may be a translation or wrong. Leave the language out to have it detected."
+    )
+    return [Notice(code="language_mismatch", message=message)]
 
 
 def detect_language_from_text(engine: Engine, windows: Sequence[Window], audio: AudioFile) -> str | None:
@@ -65,8 +79,10 @@ def choose_window_language(probabilities: dict[str, float], main_language: str, 
     if main_language not in probabilities:
         message = f"The configured Whisper model does not know the language {main_language!r}."
         raise BadInput("unknown_language", message)
+    return (may_switch and _clearly_other_language(probabilities, main_language)) or main_language
+
+
+def _clearly_other_language(probabilities: dict[str, float], expected: str) -> str | None:
     best = most_likely_language(probabilities)
-    is_clearly_other = (
-        probabilities[best] > _MIN_SWITCH_PROBABILITY and probabilities[main_language] < _MAX_RULED_OUT_PROBABILITY
-    )
-    return best if may_switch and is_clearly_other else main_language
+    is_clear = probabilities[best] > _MIN_SWITCH_PROBABILITY and probabilities[expected] < _MAX_RULED_OUT_PROBABILITY
+    return best if is_clear else None

@@ -52,6 +52,10 @@ class Track(Model):
 
     number: int
     """Its position among the audio tracks, counted from 1."""
+    mixed_in: list[int] = []
+    """The positions of the other tracks whose speech was added to it."""
+    separate_speech: list[list[Span]] = []
+    """If people have tracks of their own, the speech on each of those tracks."""
     windows: list[Window]
     coverage: list[Span]
     warnings: list[Notice]
@@ -74,6 +78,18 @@ class Plan(Model):
     pieces: list[list[Window]] = []
     """The track's windows in groups. Each group is transcribed and saved in one step."""
     method: str = "none"
+    """Names the engine for pieces that do not, as in jobs that were under way during an upgrade."""
     warnings: list[Notice] = []
     seconds: float = 0
     """How long it took to make the plan."""
+
+
+class TranscriptPiece(Model):
+    """The words of one piece of the plan."""
+
+    words: list[Word]
+    methods: list[str] = []
+    """The engines and models that gave them."""
+    warnings: list[Notice] = []
+    seconds: float = 0
+    """How long it took to transcribe the piece."""

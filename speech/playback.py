@@ -1,6 +1,7 @@
 """Converts a recording's audio to a WAV file, which every browser can play."""
 
 import wave
+from collections.abc import Sequence
 from pathlib import Path
 
 from domain.errors import NotFound
@@ -12,20 +13,24 @@ from speech.audio import BYTES_PER_SAMPLE, SAMPLE_RATE, AudioFile, decode_track
 _BLOCK_SAMPLES = 60 * SAMPLE_RATE
 
 
-def write_wav(media: Path, track: int | None, duration: float, target: Path, progress: Progress) -> None:
-    """Write an audio track to `target` as a WAV file whose times match the report's.
+def write_wav(media: Path, tracks: Sequence[int], duration: float, target: Path, progress: Progress) -> None:
+    """Write the mix of some audio tracks to `target` as a WAV file whose times match the report's.
 
-    `track` counts from 1; without it, the default track is used. `target` must be in a temporary folder, because the
+    `tracks` count from 1; without any, the default track is used. `target` must be in a temporary folder, because the
     decoded samples are left beside it.
     """
     with open_media(media) as container:
-        streams = [container.streams.audio[track - 1]] if track else audio_streams(container)
+        streams = [container.streams.audio[track - 1] for track in tracks] or audio_streams(container)[:1]
         if not streams:
             raise NotFound("sound_not_found", "This recording has no sound.")
-        stream_index = streams[0].index
-    decoded = target.with_suffix(".samples")
-    decode_track(media, stream_index, AudioFile(decoded), duration, progress)
-    with decoded.open("rb") as samples, wave.open(str(target), "wb") as file:
+        first_index, *other_indexes = [stream.index for stream in streams]
+    mix = AudioFile(target.with_suffix(".samples"))
+    decode_track(media, first_index, mix, duration, progress)
+    for stream_index in other_indexes:
+        other = AudioFile(target.with_suffix(".other"))
+        decode_track(media, stream_index, other, duration, progress)
+        mix.mix_in(other, [(0, duration)])
+    with mix.path.open("rb") as samples, wave.open(str(target), "wb") as file:
         file.setnchannels(1)
         file.setsampwidth(BYTES_PER_SAMPLE)
         file.setframerate(SAMPLE_RATE)

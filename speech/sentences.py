@@ -1,5 +1,6 @@
 """Groups timed words, from an engine or from captions, into sentences."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from sentencex import get_sentence_boundaries
 
 from domain.report import Segment
-from domain.text import comparison_key, one_line
+from domain.text import UNSPACED, comparison_key, one_line
 
 # No sentence continues across a longer silence than this, whatever the punctuation.
 _MAX_PAUSE_S = 4.0
@@ -19,6 +20,8 @@ _MAX_SEGMENT_S = 20.0
 _MIN_WORDS_TO_SPLIT = 4
 # As a place to cut, a comma is as good as a pause of this length.
 _COMMA_BONUS_S = 0.5
+# In a script without spaces, each character counts as a word.
+_WORD = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")
 
 
 class Word(NamedTuple):
@@ -35,6 +38,19 @@ class Word(NamedTuple):
 
 def join_words(words: Sequence[Word]) -> str:
     return "".join(word.text for word in words)
+
+
+def split_into_words(line: str) -> list[str]:
+    """Return the words of a line, each with the space before it."""
+    line = line.strip()
+    return _WORD.findall(line if re.match(f"[{UNSPACED}]", line) else f" {line}")
+
+
+def spread_over_time(texts: Sequence[str], start: float, end: float) -> list[Word]:
+    """Divide a span of time among words by their number of characters."""
+    seconds_per_character = (end - start) / max(sum(map(len, texts)), 1)
+    times = [min(start + seconds_per_character * offset, end) for offset in accumulate(map(len, texts), initial=0)]
+    return [Word(*span, text) for span, text in zip(pairwise(times), texts, strict=True)]
 
 
 def to_segments(words: Sequence[Word], language: str | None) -> list[Segment]:

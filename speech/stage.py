@@ -11,10 +11,13 @@ from domain.evidence import VisionResult
 from domain.protocols import Progress, sub_progress
 from domain.recording import Options
 from inference.cache import ModelCache
+from speech.engine import EncoderDecoderEngine, Engine
+from speech.engine_pool import EnginePool
+from speech.engines.guided import GuidedEngine
 from speech.engines.registry import model_recipe
-from speech.loading import EngineConfig, LoadedEngine, engine_configs, load_engine
-from speech.plan import Plan
-from speech.sentences import Word
+from speech.loading import LoadedEngine, whisper_configs
+from speech.plan import Plan, TranscriptPiece
+from speech.settings import SpeechSettings
 from speech.terms import word_frequencies
 from speech.track_selection import choose_track, chosen_audio
 from speech.transcriber import Transcriber
@@ -23,18 +26,24 @@ T = TypeVar("T")
 
 # The calling thread checks this often for new progress from the background thread.
 _PROGRESS_POLL_S = 0.1
+# Less speech than this in a second language is not worth a download of gigabytes. It is often laughter or a name.
+_MIN_SPEECH_FOR_ANOTHER_MODEL_S = 10.0
 
 
 class SpeechStage:
-    """Keeps one engine loaded, and does all work with it on one thread."""
+    """Keeps the engines loaded, and does all work with them on one thread.
 
-    def __init__(self, cache: ModelCache, engine: str, model: str | None, device: str) -> None:
+    The `mode` of the options must be set to `full` for the most accurate engines to be used.
+    """
+
+    def __init__(self, cache: ModelCache, settings: SpeechSettings) -> None:
         self._cache = cache
-        self._engine_name = engine
-        self._model = model
-        self._device = device
+        self._settings = settings
+        self._engines = EnginePool(settings, cache, sub_progress(self._record_progress, 0, 0))
         self._executor = ThreadPoolExecutor(max_workers=1)
-        self._loaded: tuple[LoadedEngine, Transcriber] | None = None
+        # Each transcriber holds the clips that it has encoded in advance. The guided one is under None.
+        self._transcribers: dict[str | None, Transcriber] = {}
+        self._engines_used: list[LoadedEngine] = []
         self._started_plans: dict[Path, Future[Plan]] = {}
         self._latest_progress: tuple[float, str | None] | None = None
 
@@ -42,29 +51,27 @@ class SpeechStage:
         """Start loading the model if it is on disk. A download is left to the job, which can show its progress."""
 
         def load_if_cached() -> None:
-            best = self._engine_configs()[0]
+            best = whisper_configs(self._settings)[0]
             if self._cache.has(model_recipe(best.engine, best.model)):
-                self._ensure_loaded()
+                self._engines.whisper()
                 word_frequencies("en")
 
         self._executor.submit(load_if_cached)
 
     @contextmanager
-    def prepare_in_background(
-        self, media: Path, duration: float, scratch: Path, language: str | None
-    ) -> Iterator[None]:
+    def prepare_in_background(self, media: Path, duration: float, scratch: Path, options: Options) -> Iterator[None]:
         """Make the plan in the background, and then encode windows until the block ends.
 
         If planning fails, the error is raised by the later call of `plan`.
         """
         block_ended = threading.Event()
-        future_plan = self._executor.submit(self._make_plan, media, duration, scratch, language)
+        future_plan = self._executor.submit(self._make_plan, media, duration, scratch, options)
         self._started_plans = {scratch: future_plan}
 
         def prefetch() -> None:
             plan = future_plan.result()
             if plan.pieces:
-                _, transcriber = self._ensure_loaded()
+                transcriber = self._transcriber(plan.language, options)
                 transcriber.prefetch(plan, chosen_audio(scratch), should_stop=block_ended.is_set)
 
         self._executor.submit(prefetch)
@@ -73,41 +80,70 @@ class SpeechStage:
         finally:
             block_ended.set()
 
-    def plan(self, media: Path, duration: float, scratch: Path, language: str | None, progress: Progress) -> Plan:
+    def plan(self, media: Path, duration: float, scratch: Path, options: Options, progress: Progress) -> Plan:
         """Decode the audio into `scratch` and return the plan, or wait for the plan that is already being made."""
         future_plan = self._started_plans.pop(scratch, None)
         if future_plan is None:
-            future_plan = self._executor.submit(self._make_plan, media, duration, scratch, language)
+            future_plan = self._executor.submit(self._make_plan, media, duration, scratch, options)
         return self._wait_for(future_plan, progress)
 
     def transcribe(
         self, plan: Plan, piece: int, scratch: Path, vision: VisionResult, options: Options, progress: Progress
-    ) -> list[Word]:
-        """Return the words of one piece of the plan. The screen text in `vision` steers their spelling."""
+    ) -> TranscriptPiece:
+        """Transcribe one piece of the plan. The screen text in `vision` steers the spelling."""
 
-        def transcribe_piece() -> list[Word]:
-            _, transcriber = self._ensure_loaded()
-            return transcriber.transcribe(plan, piece, scratch, vision, options, self._record_progress)
+        def transcribe_piece() -> TranscriptPiece:
+            self._engines_used = [self._main_engine(plan.language, options)]
+            transcriber = self._transcriber(plan.language, options)
+            words = transcriber.transcribe(plan, piece, scratch, vision, options, self._record_progress)
+            used, self._engines_used = self._engines_used, []
+            if piece == len(plan.pieces) - 1:
+                self._release()
+            methods = list(dict.fromkeys(loaded.method for loaded in used))
+            warnings = list(dict.fromkeys(warning for loaded in used for warning in loaded.warnings))
+            return TranscriptPiece(words=words, methods=methods, warnings=warnings)
 
         return self._wait_for(self._executor.submit(transcribe_piece), progress)
 
-    def _make_plan(self, media: Path, duration: float, scratch: Path, language: str | None) -> Plan:
+    def _make_plan(self, media: Path, duration: float, scratch: Path, options: Options) -> Plan:
+        self._release()
         scratch.mkdir(exist_ok=True)
         track = choose_track(media, duration, scratch, sub_progress(self._record_progress, 0, 0.8))
         if not track.windows:
             return Plan(track=track)
-        loaded, transcriber = self._ensure_loaded()
-        plan = transcriber.plan(track, chosen_audio(scratch), language, sub_progress(self._record_progress, 0.8, 1))
-        return plan.model_copy(update={"method": loaded.method, "warnings": loaded.warnings})
+        progress = sub_progress(self._record_progress, 0.8, 1)
+        first = self._transcriber(None, options)
+        plan = first.plan(track, chosen_audio(scratch), options.language, progress)
+        chosen = self._transcriber(plan.language, options)
+        if chosen is not first:  # A larger Whisper model also tells related languages apart better.
+            plan = chosen.plan(track, chosen_audio(scratch), options.language, progress)
+        return plan
 
-    def _engine_configs(self) -> list[EngineConfig]:
-        return engine_configs(self._engine_name, self._model, self._device)
+    def _main_engine(self, language: str | None, options: Options) -> LoadedEngine:
+        if options.mode == "full" and language:
+            return self._engines.most_accurate(language)
+        return self._engines.whisper()
 
-    def _ensure_loaded(self) -> tuple[LoadedEngine, Transcriber]:
-        if self._loaded is None:
-            loaded = load_engine(self._engine_configs(), self._cache, sub_progress(self._record_progress, 0, 0))
-            self._loaded = (loaded, Transcriber(loaded.engine))
-        return self._loaded
+    def _transcriber(self, language: str | None, options: Options) -> Transcriber:
+        """Return the transcriber for a recording in this language, or the one that finds the language out."""
+        whisper = self._engines.whisper()
+        main = self._main_engine(language, options)
+        is_larger_whisper = main.engine is not whisper.engine and isinstance(main.engine, EncoderDecoderEngine)
+        if options.mode == "full" and isinstance(whisper.engine, EncoderDecoderEngine) and not is_larger_whisper:
+            return self._transcribers.setdefault(None, Transcriber(GuidedEngine(whisper.engine, self._choose_engine)))
+        return self._transcribers.setdefault(main.method, Transcriber(main.engine))
+
+    def _choose_engine(self, language: str, seconds: float) -> Engine:
+        if seconds < _MIN_SPEECH_FOR_ANOTHER_MODEL_S and self._engines.needs_loading(language):
+            loaded = self._engines.whisper()
+        else:
+            loaded = self._engines.most_accurate(language)
+        self._engines_used.append(loaded)
+        return loaded.engine
+
+    def _release(self) -> None:
+        self._transcribers.clear()
+        self._engines.release()
 
     def _record_progress(self, share: float, detail: str | None = None) -> None:
         self._latest_progress = (share, detail)

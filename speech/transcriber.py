@@ -13,6 +13,7 @@ from domain.recording import Options
 from speech.audio import AudioFile, Samples
 from speech.engine import Engine, most_likely_language
 from speech.language_detection import (
+    check_set_language,
     choose_window_language,
     detect_language_from_text,
     sample_windows,
@@ -48,15 +49,15 @@ class Transcriber:
         self._recognizer = Recognizer(engine)
 
     def plan(self, track: Track, audio: AudioFile, language: str | None, progress: Progress) -> Plan:
-        """Group the track's windows into pieces, and detect the language unless it is given."""
+        """Group the track's windows into pieces, and detect the language or check the one that is given."""
         self._recognizer.clear_cache()
         windows = track.windows
         pieces = [windows[first : first + _WINDOWS_PER_PIECE] for first in range(0, len(windows), _WINDOWS_PER_PIECE)]
-        if not language:
-            samples = sample_windows(windows)
-            language = vote_on_language(self._recognizer, samples, audio, progress)
-            if language is None:
-                language = detect_language_from_text(self._engine, samples, audio)
+        samples = sample_windows(windows)
+        shares = vote_on_language(self._recognizer, samples, audio, progress)
+        if language:
+            return Plan(track=track, pieces=pieces, language=language, warnings=check_set_language(language, shares))
+        language = most_likely_language(shares) if shares else detect_language_from_text(self._engine, samples, audio)
         return Plan(track=track, pieces=pieces, language=language)
 
     def prefetch(self, plan: Plan, audio: AudioFile, should_stop: Callable[[], bool]) -> None:

@@ -12,6 +12,7 @@ from inference.runtime import configure_libraries
 from speech.audio import SAMPLE_RATE, AudioFile, Samples
 from speech.gain import amplify_faint_audio
 from speech.plan import SPEECH_PADDING_S, Window
+from speech.rumble import remove_rumble
 
 # The detector gives one probability for each step of 512 samples.
 STEP_S = 512 / SAMPLE_RATE
@@ -46,8 +47,12 @@ class _Cut(NamedTuple):
 
 
 def read_window(window: Window, audio: AudioFile) -> Samples:
-    """Return the window's spans as one clip, with faint speech amplified."""
-    return amplify_faint_audio(np.concatenate([audio.read(start, end) for start, end in window.spans]))
+    """Return the window's spans as one clip, with rumble removed and faint speech amplified."""
+    return _enhance(np.concatenate([audio.read(start, end) for start, end in window.spans]))
+
+
+def _enhance(samples: Samples) -> Samples:
+    return amplify_faint_audio(remove_rumble(samples))
 
 
 def detect_voice(audio: AudioFile, progress: Progress) -> Samples:
@@ -59,7 +64,7 @@ def detect_voice(audio: AudioFile, progress: Progress) -> Samples:
     blocks = [np.zeros(0, np.float32)]
     for first in range(0, step_count, _BLOCK_STEPS):
         samples = audio.read(first * STEP_S, min(first + _BLOCK_STEPS, step_count) * STEP_S)
-        blocks.append(get_vad_model()(amplify_faint_audio(samples)).reshape(-1))
+        blocks.append(get_vad_model()(_enhance(samples)).reshape(-1))
         progress((first + _BLOCK_STEPS) / step_count)
     return np.concatenate(blocks)
 

@@ -19,6 +19,7 @@ from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
 from inference.entailment import EntailmentLoader, entailment_recipe
 from speech.sentences import to_segments
+from speech.settings import SpeechSettings
 from speech.stage import SpeechStage
 from tests.support import clips
 from tests.support.chat import ChatServer
@@ -112,15 +113,15 @@ def hear(models, tmp_path_factory):
 
     It also takes a VisionResult, whose text steers the spelling, and the fields of Options.
     """
-    stage = SpeechStage(models, "auto", "base", "cpu")
+    stage = SpeechStage(models, SpeechSettings(whisper_model="base", device="cpu"))
 
     def run(path, screen=None, **option_fields):
         scratch = tmp_path_factory.mktemp("sound")
         options = Options(**option_fields)
-        plan = stage.plan(path, probe(path, no_progress).readable, scratch, options.language, no_progress)
+        plan = stage.plan(path, probe(path, no_progress).readable, scratch, options, no_progress)
         words = []
         for piece in range(len(plan.pieces)):
-            words += stage.transcribe(plan, piece, scratch, screen or VisionResult(), options, no_progress)
+            words += stage.transcribe(plan, piece, scratch, screen or VisionResult(), options, no_progress).words
         return plan, to_segments(words, plan.language)
 
     return run

@@ -23,12 +23,13 @@ _IDLE_TIMEOUT_S = 120  # A client that has lost its network never closes the con
 _FILE_SCHEMA = {"type": "string", "contentMediaType": "application/octet-stream", "format": "binary"}
 _FIELDS = {
     "file": _FILE_SCHEMA | {"description": "A video, an audio file, or captions alone (named .vtt or .srt)."},
-    "captions": _FILE_SCHEMA | {"description": "WebVTT or SRT, used instead of Whisper."},
+    "captions": _FILE_SCHEMA | {"description": "WebVTT or SRT, used instead of transcribing."},
     "language": {"type": "string", "description": Options.model_fields["language"].description},
     "vocabulary": {"type": "string", "description": "Names and jargon, separated by commas or line breaks."},
     "collection": {"type": "string", "description": "The collection to put the job in."},
     "kind": {"type": "string", "enum": get_args(VideoKind), "description": Options.model_fields["kind"].description},
     "mode": {"type": "string", "enum": get_args(Mode), "description": Options.model_fields["mode"].description},
+    "speakers": {"type": "integer", "description": Options.model_fields["speakers"].description},
     "focus": {"type": "string", "description": Options.model_fields["focus"].description},
     "output_language": {"type": "string", "description": Options.model_fields["output_language"].description},
 }

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 import typer
 
-from app.cli.models import needs_built_in_writer
+from app.cli.models import needs_built_in_writer, speech_recipes
+from app.jobs.tasks import speech_settings
 from app.language_models import build_language_models
 from app.library.models import answer_recipes
 from app.settings import Settings
@@ -25,12 +26,14 @@ from inference.cache import ModelCache, ModelRecipe
 from inference.embeddings import embedding_recipe
 from inference.entailment import entailment_recipe
 from inference.llm.builtin import MIN_MEMORY_BYTES, WRITER_UNAVAILABLE
-from inference.llm.endpoint import ChatModel, ReplyFormat
+from inference.llm.endpoint import ChatModel, Endpoint, ReplyFormat
 from inference.llm.structured import ReplyRejected, ReplySchema, StructuredRequest, initial_messages, parse_reply
-from inference.llm.writer_weights import is_ready, writer_name
+from inference.llm.writer_weights import is_ready, stored_recipe, writer_name
+from inference.manifest import find_damage
 from inference.runtime import total_memory
-from speech.engines.registry import model_recipe
-from speech.loading import engine_configs
+from speech.audio import SAMPLE_RATE
+from speech.engines.endpoint import EndpointEngine
+from speech.speakers.voice_model import voice_recipe
 
 
 class ColourReply(ReplySchema):
@@ -54,12 +57,14 @@ def _list_checks(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
     """Yield each check's name and function. The function returns what it found, or raises if the check fails."""
     yield "Storage", partial(_check_storage, settings)
     cache = ModelCache(settings.model_dir)
-    preferred, *_ = engine_configs(settings.whisper_engine, settings.whisper_model, settings.device)
-    yield "Speech model", lambda: _check_cached(cache, model_recipe(preferred.engine, preferred.model))
+    yield "Speech model", lambda: _check_cached(cache, *speech_recipes(settings, english_only=True))
+    if endpoint := speech_settings(settings).endpoint:
+        yield f"Transcription model {endpoint.model}", partial(_check_transcription, endpoint)
     yield "Embedding model", partial(_check_cached, cache, embedding_recipe("en"))
-    yield "Answering models", lambda: " ".join(_check_cached(cache, own) for own in answer_recipes(english_only=True))
+    yield "Answering models", partial(_check_cached, cache, *answer_recipes(english_only=True))
     if settings.mode == "full":
         yield "Entailment model", partial(_check_cached, cache, entailment_recipe("en", settings.entailment_model))
+        yield "Speaker model", partial(_check_cached, cache, voice_recipe(settings.speaker_model))
     if needs_built_in_writer(settings):
         yield "Writer", partial(_check_writer, cache, settings.writer_model)
     if models := build_language_models(settings):
@@ -89,10 +94,19 @@ def _check_storage(settings: Settings) -> str:
     return message
 
 
-def _check_cached(cache: ModelCache, recipe: ModelRecipe) -> str:
-    if not cache.has(recipe):
-        raise ShowtellError("model_unavailable", f"{recipe.source} is not here. Run `showtell models download`.")
-    return f"{recipe.source} is ready."
+def _check_cached(cache: ModelCache, *recipes: ModelRecipe) -> str:
+    """Compare each file of the models with its checksum."""
+    findings = []
+    for recipe in recipes:
+        damage = find_damage(cache.path(recipe), read_contents=True)
+        if damage or not cache.has(recipe):
+            fault = f"is damaged: {damage}" if damage else "is not here"
+            raise ShowtellError("model_unavailable", f"{recipe.source} {fault}. Run `showtell models download`.")
+        if cache.is_unverifiable(recipe):
+            findings.append(f"{recipe.source} is here, but unverified until `showtell models download` has run.")
+        else:
+            findings.append(f"{recipe.source} is ready.")
+    return " ".join(findings)
 
 
 def _check_writer(cache: ModelCache, model: str | None) -> str:
@@ -104,9 +118,17 @@ def _check_writer(cache: ModelCache, model: str | None) -> str:
         raise ShowtellError(
             WRITER_UNAVAILABLE, f"{memory_text}, and {name} needs {MIN_MEMORY_BYTES / 1e9:.0f} GB. {advice}"
         )
-    if not is_ready(model, cache):
+    if recipe := stored_recipe(model, cache):
+        _check_cached(cache, recipe)
+    elif not is_ready(model, cache):
         raise ShowtellError(WRITER_UNAVAILABLE, f"{name} is not here. Run `showtell models download`.")
     return f"{name} is ready. {memory_text}."
+
+
+def _check_transcription(endpoint: Endpoint) -> str:
+    started = time.perf_counter()
+    EndpointEngine(endpoint).transcribe([np.zeros(SAMPLE_RATE, np.float32)], "en")
+    return f"{endpoint.host} answered in {time.perf_counter() - started:.1f} s."
 
 
 def _check_endpoint(chat: ChatModel, with_picture: bool) -> str:

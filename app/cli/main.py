@@ -43,11 +43,14 @@ def analyze(
     json: Annotated[bool, typer.Option("--json", help="Print one JSON report a line, in the order given.")] = False,
     format: _FormatOption = None,
     target: _OutputOption = None,
-    captions: Annotated[Path | None, typer.Option(help="Use this WebVTT or SRT file instead of Whisper.")] = None,
+    captions: Annotated[Path | None, typer.Option(help="Use this WebVTT or SRT file as the transcript.")] = None,
     language: Annotated[str, typer.Option(metavar="CODE", help="The spoken language, such as en.")] = "",
     vocabulary: Annotated[str, typer.Option(metavar="TERMS", help="Names and jargon, separated by commas.")] = "",
     kind: Annotated[
         str, typer.Option("--kind", metavar="KIND", help="lecture, meeting, how_to, interview or other.")
+    ] = "",
+    speakers: Annotated[
+        str, typer.Option(metavar="NUMBER", help="How many people speak. The full mode finds it out otherwise.")
     ] = "",
     mode: library.ModeOption = "",
     focus: Annotated[str, typer.Option(metavar="TEXT", help="What you care about. Needs the full mode.")] = "",
@@ -65,7 +68,13 @@ def analyze(
 
         settings = read_settings()
         options = parse_options(
-            vocabulary, language=language, kind=kind, focus=focus, output_language=output_language, mode=mode
+            vocabulary,
+            language=language,
+            kind=kind,
+            speakers=speakers,
+            focus=focus,
+            output_language=output_language,
+            mode=mode,
         )
         inputs = find_inputs(files, captions, options.language)
         if json and format not in (None, Format.JSON):
@@ -175,7 +184,7 @@ def worker(
 
 @cli.command()
 def doctor() -> None:
-    """Check the storage, the models and the endpoints. Makes one small call to each language or vision model."""
+    """Check the storage, the models and the endpoints. Makes one small call to each endpoint."""
     with exit_on_error():
         from app.cli.doctor import run_checks
 
@@ -187,7 +196,7 @@ def doctor() -> None:
 def download(
     english: Annotated[bool, typer.Option("--english", help="Leave out what only other languages need.")] = False,
 ) -> None:
-    """Download and prepare the models, so that this machine can work offline."""
+    """Download the models, or verify and repair them, so that this machine can work offline."""
     with exit_on_error(exit_code=1):
         from app.cli.models import download_models
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from app.storage.job import JobRecord
-from domain.evidence import Evidence, Transcript, VisionResult
+from domain.evidence import Evidence, SpeakerOrigin, Transcript, VisionResult
 from domain.languages import UNREADABLE_SCRIPTS
 from domain.recording import Mode, Recording
 from domain.report import Coverage, Notice, Participant, Report, Segment, Video
@@ -16,22 +16,26 @@ _MAX_CAPTION_OVERRUN_S = 2.0
 
 
 def gather_evidence(job: JobRecord, recording: Recording, vision: VisionResult, transcript: Transcript) -> Evidence:
-    """Return the agents' input.
-
-    Captions that run well past the end of the media extend the duration, so that none of their words is dropped.
-    """
-    duration = recording.duration
-    end = max((segment.end for segment in transcript.segments), default=0)
-    if end > duration + _MAX_CAPTION_OVERRUN_S or any(segment.start >= duration for segment in transcript.segments):
-        duration = end
-    segments = [segment.model_copy(update={"end": min(segment.end, duration)}) for segment in transcript.segments]
+    """Return the agents' input. A label on every sentence of a lone voice would tell them nothing, so it has none."""
+    segments = _segments_within(transcript, recording)
+    if len(transcript.speakers) == 1:
+        segments = [segment.model_copy(update={"speaker": None}) for segment in segments]
     return Evidence(
-        duration=duration,
+        duration=recording.duration,
         language=transcript.language,
         segments=segments,
         frames=vision.frames,
         **job.options.model_dump(include={"kind", "focus", "output_language"}),
     )
+
+
+def _segments_within(transcript: Transcript, recording: Recording) -> list[Segment]:
+    """Return the sentences that start before the recording ends. Captions may be those of a longer recording."""
+    return [
+        segment.model_copy(update={"end": min(segment.end, recording.duration)})
+        for segment in transcript.segments
+        if segment.start < recording.duration or segment.end <= recording.duration
+    ]
 
 
 def assemble_report(
@@ -45,6 +49,7 @@ def assemble_report(
 ) -> Report:
     """Build the report. It is partial if the media is damaged, a stage met an outage, or an agent failed."""
     evidence = gather_evidence(job, recording, vision, transcript)
+    segments = _segments_within(transcript, recording)
     findings = combine_findings(results.values())
     agent_failures = {name: result.warning for name, result in results.items() if result.warning}
 
@@ -65,6 +70,7 @@ def assemble_report(
             language=transcript.language,
             kind=findings.kind,
             audio_track=transcript.track,
+            mixed_audio_tracks=transcript.mixed_tracks,
             has_picture=recording.has_picture,
             has_sound=recording.has_sound,
             clock_start=recording.clock_start,
@@ -72,9 +78,9 @@ def assemble_report(
         summary=findings.summary,
         summary_evidence=findings.summary_evidence,
         review=findings.review,
-        participants=_participants(evidence.segments),
+        participants=_participants(segments, transcript.speakers),
         parts=findings.parts,
-        transcript=evidence.segments,
+        transcript=segments,
         frames=evidence.frames,
         topics=findings.topics,
         key_moments=findings.key_moments,
@@ -96,13 +102,17 @@ def assemble_report(
     )
 
 
-def _participants(segments: Sequence[Segment]) -> list[Participant]:
-    """Return the named speakers with their speaking time, the longest first."""
+def _participants(segments: Sequence[Segment], origins: Mapping[str, SpeakerOrigin]) -> list[Participant]:
+    """Return the speakers with their speaking time, the longest first."""
     spans = defaultdict[str, list[tuple[float, float]]](list)
     for segment in segments:
         if segment.speaker:
             spans[segment.speaker].append((segment.start, segment.end))
-    participants = (Participant(name=name, seconds=total_length(merge(spoken))) for name, spoken in spans.items())
+    from_captions = SpeakerOrigin(source="captions")
+    participants = [
+        Participant(name=name, seconds=total_length(merge(spoken)), **origins.get(name, from_captions).model_dump())
+        for name, spoken in spans.items()
+    ]
     return sorted(participants, key=lambda participant: -participant.seconds)
 
 
@@ -133,15 +143,17 @@ def _media_warnings(
             yield Notice(code="no_speech", message="No speech was found in the sound.")
         else:
             yield Notice(code="no_audio", message="The file has no sound, so the report is made from the screen alone.")
-    if evidence.duration > recording.duration + _MAX_CAPTION_OVERRUN_S:
-        message = (
-            f"The captions run to {format_time(evidence.duration)}, past the file's end. They may be another file's."
-        )
+    end = max((segment.end for segment in transcript.segments), default=0)
+    left_out = len(transcript.segments) - len(evidence.segments)
+    if left_out or end > recording.duration + _MAX_CAPTION_OVERRUN_S:
+        message = f"The captions run to {format_time(end)}, past the file's end. They may be another file's."
+        if left_out:
+            message += f" Of their {len(transcript.segments)} sentences, the last {left_out} were left out."
         yield Notice(code="captions_too_long", message=message)
     if evidence.speech_is_guessed:
         message = (
-            "Whisper was unsure of most words, so much of the transcript is wrong. "
-            "Set SHOWTELL_WHISPER_MODEL to a larger model, or give captions."
+            "The speech model was unsure of most words, so much of the transcript is wrong. "
+            "Use the full mode or a larger SHOWTELL_WHISPER_MODEL, or give captions."
         )
         yield Notice(code="speech_uncertain", message=message)
     used_built_in_ocr = vision.frames and vision.usage.method == "rapidocr"

@@ -152,7 +152,7 @@ class JobRunner:
             process=process,
             models=self._models,
             limits=settings.limits,
-            stage_cache=StageCache(job, self._store, self._models),
+            stage_cache=StageCache(job, self._store, self._models, mode),
             analysis=self._analysis,
             metrics=self._metrics,
             call_cache=CallCache(

@@ -33,13 +33,14 @@ class JobService(Results):
             return SOUND
         name = self.media(job)
         video = self.report(job, draft=True).video
+        tracks = [video.audio_track, *video.mixed_audio_tracks] if video.audio_track else []
         with self._sound_lock, self.store.incoming() as temporary, closing(WorkerProcess()) as process:
             if not files.has(job.id, SOUND):
                 try:
                     self.intake.check_disk_space(files.size(job.id, name) if self.settings.storage_url else 0)
                     media = files.local_path(job.id, name, temporary.path)
                     wave = temporary.path / SOUND
-                    process.call(tasks.write_wave, no_progress, media, video.audio_track, video.duration, wave)
+                    process.call(tasks.write_wave, no_progress, media, tracks, video.duration, wave)
                     files.add(job.id, wave)
                 finally:
                     if self.store.records.find(job.id) is None:

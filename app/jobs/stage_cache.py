@@ -16,7 +16,7 @@ import domain
 import inference
 import speech
 import vision
-from app.jobs import tasks, transcript_pieces
+from app.jobs import tasks
 from app.storage import outputs
 from app.storage.files import Workspace
 from app.storage.folders import picture_name
@@ -24,13 +24,13 @@ from app.storage.job import JobRecord
 from app.storage.store import Store
 from domain.evidence import Transcript, VisionResult
 from domain.files import atomic_write
-from domain.recording import Recording
+from domain.recording import Mode, Recording
 from domain.report import Usage
 
 # The code that shapes frames and transcripts. The layers of imports let these packages use no other of Showtell's.
 _STAGE_PACKAGES = (domain, inference, speech, vision)
-# These modules call the packages above and join their results.
-_STAGE_MODULES = (tasks, transcript_pieces)
+# A transcript with one of these warnings is not reused, since the missing model may be there for the next job.
+FALLBACK_WARNINGS = frozenset({"speech_model_unavailable", "transcription_unavailable", "speakers_unavailable"})
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class StageCache:
     job: JobRecord
     store: Store
     models: tasks.StageModels
+    mode: Mode
 
     def vision_fingerprint(self) -> str:
         """Return the fingerprint of the frames that this job would extract."""
@@ -48,9 +49,12 @@ class StageCache:
 
         It includes the fingerprint of the frames, because the words on the screen guide the spelling.
         """
-        engine = (self.models.whisper_engine, _model_version(self.models.whisper_model), self.models.device)
-        options = self.job.options.model_dump_json(include={"language", "vocabulary"})
-        return _fingerprint(_source_fingerprint(), vision_result.made_with, engine, options)
+        speech_settings = self.models.speech
+        versions = (_model_version(speech_settings.whisper_model), _model_version(self.models.speaker_model))
+        options = self.job.options.model_dump_json(include={"language", "vocabulary", "speakers"})
+        return _fingerprint(
+            _source_fingerprint(), vision_result.made_with, speech_settings, versions, options, self.mode
+        )
 
     def copy_outputs(self, workspace: Workspace) -> None:
         """Copy into the workspace each output that it lacks and that an earlier job has."""
@@ -112,7 +116,7 @@ def _model_version(model: str | Path | None) -> tuple[str, int]:
 @cache
 def _source_fingerprint() -> str:
     """Hash the stages' source code, so that an upgrade never reuses a result that it could now improve on."""
-    files = [Path(getfile(module)) for module in _STAGE_MODULES]
+    files = [Path(getfile(tasks))]
     for package in _STAGE_PACKAGES:
         files.extend(Path(getfile(package)).parent.rglob("*.py"))
     return _fingerprint(*(file.read_bytes() for file in sorted(files)))

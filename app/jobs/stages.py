@@ -14,27 +14,28 @@ from app.jobs import tasks
 from app.jobs.assembly import assemble_report, gather_evidence
 from app.jobs.metrics import JobMetrics
 from app.jobs.progress import ProgressTracker, StepLog
-from app.jobs.stage_cache import StageCache
-from app.jobs.transcript_pieces import TranscriptPiece, join_pieces
+from app.jobs.stage_cache import FALLBACK_WARNINGS, StageCache
 from app.jobs.worker_process import WorkerProcess
 from app.storage import outputs
 from app.storage.files import Workspace
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
 from domain.evidence import Transcript, VisionResult
-from domain.protocols import Progress, sub_progress
-from domain.recording import Limits, Mode, Recording
+from domain.protocols import sub_progress
+from domain.recording import Limits, Mode, Options, Recording
 from domain.report import Notice, Report, Usage
 from domain.spans import format_time
 from graph.analysis import AnalysisGraph
 from graph.state import AgentResult, RunContext
 from inference.llm.call_cache import CallCache
-from speech.plan import Plan
+from speech.plan import Plan, TranscriptPiece
 
 AgentResults = dict[str, AgentResult]
 
 # The share of the speech stage's progress that goes to decoding, voice detection and language detection.
 _PLANNING_SHARE = 0.12
+# The share at which the words are known, and the speakers are yet to be told apart.
+_TRANSCRIBED_SHARE = 0.92
 # In full mode, the share of the agents' progress that goes to everything but the writing of the notes.
 _BEFORE_WRITING_SHARE = 0.03
 
@@ -66,7 +67,8 @@ class Stages:
             if self._folder.media.exists():
                 recording = self.process.call(tasks.probe_media, progress, self._folder.media, self.limits)
             else:
-                _, end = self._read_captions(progress, "en").coverage[-1]
+                captions = self.process.call(tasks.read_captions, progress, self._folder.captions, "en", self.limits)
+                _, end = captions.coverage[-1]
                 recording = Recording(duration=end, readable=end, has_picture=False, has_sound=False)
             usage = self._record_usage("probe", entry.seconds, "pyav" if self.job.media_type else "captions")
             self.workspace.save(outputs.PROBE, Recording, recording.model_copy(update={"usage": usage}))
@@ -101,7 +103,7 @@ class Stages:
                 models=self.models,
                 folder=self._folder,
                 duration=recording.readable,
-                speech_options=self.job.options if self._needs_transcription else None,
+                speech_options=self._options if self._needs_transcription else None,
                 limits=self.limits,
             )
             self.workspace.publish_folder(self._folder.frames)
@@ -127,7 +129,7 @@ class Stages:
                     models=self.models,
                     folder=self._folder,
                     duration=recording.readable,
-                    language=self.job.options.language,
+                    options=self._options,
                 )
                 self.workspace.publish_folder(self._folder.scratch)
                 self.workspace.save(outputs.SPEECH_PLAN, Plan, plan.model_copy(update={"seconds": entry.seconds}))
@@ -142,26 +144,22 @@ class Stages:
         if self._folder.has(outputs.TRANSCRIPT) or self._reuse_if_stored(output, step):
             return
         pieces = self._folder.load(outputs.SPEECH_PLAN, Plan).pieces
-        overall_progress = sub_progress(self.tracker.enter_stage("speech"), _PLANNING_SHARE, 1)
+        overall_progress = sub_progress(self.tracker.enter_stage("speech"), _PLANNING_SHARE, _TRANSCRIBED_SHARE)
         progress = sub_progress(overall_progress, index / len(pieces), (index + 1) / len(pieces))
         with self.tracker.log_step(step) as entry:
-            words = self.process.call(tasks.transcribe, progress, self.models, self._folder, index, self.job.options)
-            self.workspace.save(output, TranscriptPiece, TranscriptPiece(words=words, seconds=entry.seconds))
-            last_window = pieces[index][-1]
-            _, end = last_window.spans[-1]
-            entry.detail = f"Heard {len(words)} words up to {format_time(end)}."
+            piece = self.process.call(tasks.transcribe, progress, self.models, self._folder, index, self._options)
+            self.workspace.save(output, TranscriptPiece, piece.model_copy(update={"seconds": entry.seconds}))
+            entry.detail = f"Heard {len(piece.words)} words up to {format_time(pieces[index][-1].end)}."
 
     def build_transcript(self) -> None:
         """Make the transcript from the captions if there are any, and otherwise from the transcribed pieces."""
-        progress = sub_progress(self.tracker.enter_stage("speech"), 1, 1)
+        progress = sub_progress(self.tracker.enter_stage("speech"), _TRANSCRIBED_SHARE, 1)
         if self.has_sound_or_captions and not self._reuse_if_stored(outputs.TRANSCRIPT, step="speech"):
             with self.tracker.log_step("speech") as entry:
-                if self._folder.captions.exists():
-                    transcript = self._read_captions(progress, self.job.options.language)
-                    usage = self._record_usage("speech", entry.seconds, "captions")
-                    transcript = transcript.model_copy(update={"usage": usage})
-                else:
-                    transcript = self._join_stored_pieces()
+                transcript = self.process.call(
+                    tasks.make_transcript, progress, self.models, self._folder, self._options, self.limits
+                )
+                transcript = self._with_provenance(transcript, entry.seconds)
                 self.workspace.delete_outputs(outputs.AGENTS)
                 self.workspace.save(outputs.TRANSCRIPT, Transcript, transcript)
                 entry.detail = f"Made {len(transcript.segments)} sentences with {transcript.usage.method}."
@@ -229,6 +227,11 @@ class Stages:
         return self._recording.has_sound and not self._folder.captions.exists()
 
     @property
+    def _options(self) -> Options:
+        """The job's options, with the mode that the server chose if the user chose none."""
+        return self.job.options.model_copy(update={"mode": self.mode})
+
+    @property
     def _folder(self) -> JobFolder:
         return self.workspace.folder
 
@@ -258,15 +261,14 @@ class Stages:
         self.metrics.stage_seconds.labels(stage).observe(seconds)
         return Usage(seconds=seconds, method=method)
 
-    def _read_captions(self, progress: Progress, language: str | None) -> Transcript:
-        return self.process.call(tasks.read_captions, progress, self._folder.captions, language, self.limits)
-
-    def _join_stored_pieces(self) -> Transcript:
-        plan = self._folder.load(outputs.SPEECH_PLAN, Plan)
-        names = [outputs.transcript_piece(index) for index in range(len(plan.pieces))]
-        pieces = [self._folder.load(name, TranscriptPiece) for name in names]
-        usage = self._record_usage("speech", plan.seconds + sum(piece.seconds for piece in pieces), plan.method)
-        return join_pieces(plan, pieces, usage, self.stage_cache.speech_fingerprint(self._vision))
+    def _with_provenance(self, transcript: Transcript, seconds: float) -> Transcript:
+        """Add the last step's time, and the fingerprint by which later jobs may reuse the transcript."""
+        if self._folder.captions.exists():
+            return transcript.model_copy(update={"usage": self._record_usage("speech", seconds, "captions")})
+        usage = self._record_usage("speech", transcript.usage.seconds + seconds, transcript.usage.method)
+        is_makeshift = any(warning.code in FALLBACK_WARNINGS for warning in transcript.warnings)
+        made_with = "" if is_makeshift else self.stage_cache.speech_fingerprint(self._vision)
+        return transcript.model_copy(update={"usage": usage, "made_with": made_with})
 
 
 def _summarize(result: AgentResult) -> str:

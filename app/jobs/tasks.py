@@ -13,17 +13,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import SecretStr
+
 from app.storage import outputs
 from domain.protocols import Progress
 from inference.cache import ModelCache
+from inference.llm.endpoint import OPENAI_BASE_URL, Endpoint
+from speech.settings import SpeechSettings
 
 if TYPE_CHECKING:
     from app.settings import Settings
     from app.storage.folders import JobFolder
     from domain.evidence import Transcript, VisionResult
     from domain.recording import Limits, Options, Recording
-    from speech.plan import Plan
-    from speech.sentences import Word
+    from speech.plan import Plan, TranscriptPiece
     from speech.stage import SpeechStage
     from vision.ocr import OcrReader
 
@@ -33,20 +36,30 @@ class StageModels:
     """The settings that choose the speech and OCR models. A worker process caches the loaded models under them."""
 
     cache: ModelCache
-    whisper_engine: str
-    whisper_model: str | None
-    device: str
+    speech: SpeechSettings
+    speaker_model: Path | None
     ocr_model: Path | None
 
     @classmethod
     def from_settings(cls, settings: Settings) -> StageModels:
         return cls(
             cache=ModelCache(settings.model_dir, settings.model_hub),
-            whisper_engine=settings.whisper_engine,
-            whisper_model=settings.whisper_model,
-            device=settings.device,
+            speech=speech_settings(settings),
+            speaker_model=settings.speaker_model,
             ocr_model=settings.ocr_model,
         )
+
+
+def speech_settings(settings: Settings) -> SpeechSettings:
+    """Return the settings of the speech stage. The language model's key is never sent to a transcription server."""
+    endpoint = None
+    if settings.transcription_model:
+        endpoint = Endpoint(
+            model=settings.transcription_model,
+            base_url=settings.transcription_base_url or OPENAI_BASE_URL,
+            api_key=settings.transcription_api_key or SecretStr(""),
+        )
+    return SpeechSettings(settings.whisper_engine, settings.whisper_model, settings.device, endpoint)
 
 
 def preload(models: StageModels, speech: bool) -> None:
@@ -76,11 +89,11 @@ def read_captions(progress: Progress, path: Path, language: str | None, limits: 
     return captions.read_captions(path, language, limits)
 
 
-def write_wave(progress: Progress, media: Path, track: int | None, duration: float, target: Path) -> None:
-    """Decode an audio track to a WAV file that any browser can play."""
+def write_wave(progress: Progress, media: Path, tracks: list[int], duration: float, target: Path) -> None:
+    """Decode the mix of some audio tracks to a WAV file that any browser can play."""
     from speech import playback
 
-    playback.write_wav(media, track, duration, target, progress)
+    playback.write_wav(media, tracks, duration, target, progress)
 
 
 def extract_frames(
@@ -97,21 +110,19 @@ def extract_frames(
     route = f"/v1/jobs/{folder.path.name}/frames"
     background: AbstractContextManager[object] = nullcontext()
     if speech_options:
-        background = _speech_stage(models).prepare_in_background(
-            folder.media, duration, folder.scratch, speech_options.language
-        )
+        background = _speech_stage(models).prepare_in_background(folder.media, duration, folder.scratch, speech_options)
     with background:
         return stage.extract_frames(folder.media, duration, folder.frames, route, _ocr_reader(models), progress, limits)
 
 
-def plan_speech(
-    progress: Progress, models: StageModels, folder: JobFolder, duration: float, language: str | None
-) -> Plan:
+def plan_speech(progress: Progress, models: StageModels, folder: JobFolder, duration: float, options: Options) -> Plan:
     """Find the speech and its language, and divide it into pieces."""
-    return _speech_stage(models).plan(folder.media, duration, folder.scratch, language, progress)
+    return _speech_stage(models).plan(folder.media, duration, folder.scratch, options, progress)
 
 
-def transcribe(progress: Progress, models: StageModels, folder: JobFolder, index: int, options: Options) -> list[Word]:
+def transcribe(
+    progress: Progress, models: StageModels, folder: JobFolder, index: int, options: Options
+) -> TranscriptPiece:
     """Transcribe one piece of the stored plan, using the text on the screen as a guide to spelling."""
     from domain.evidence import VisionResult
     from speech.plan import Plan
@@ -119,6 +130,32 @@ def transcribe(progress: Progress, models: StageModels, folder: JobFolder, index
     vision = folder.load_or_empty(outputs.VISION, VisionResult)
     plan = folder.load(outputs.SPEECH_PLAN, Plan)
     return _speech_stage(models).transcribe(plan, index, folder.scratch, vision, options, progress)
+
+
+def make_transcript(
+    progress: Progress, models: StageModels, folder: JobFolder, options: Options, limits: Limits
+) -> Transcript:
+    """Make sentences with speakers from the job's captions if it has any, and otherwise from its transcribed pieces."""
+    from domain.recording import Recording
+    from speech.captions.reader import read_caption_words
+    from speech.plan import Plan, TranscriptPiece
+    from speech.speakers.voice_encoder import VoiceEncoder
+    from speech.speakers.voice_model import voice_recipe
+    from speech.transcript import TranscriptMaker
+
+    def load_encoder(progress: Progress) -> VoiceEncoder:
+        return VoiceEncoder(models.cache.get(voice_recipe(models.speaker_model), progress))
+
+    maker = TranscriptMaker(folder.scratch, options, load_encoder)
+    if folder.captions.exists():
+        recording = folder.load(outputs.PROBE, Recording)
+        captions = read_caption_words(folder.captions, options.language, limits)
+        return maker.from_captions(
+            captions, folder.media if recording.has_sound else None, recording.readable, progress
+        )
+    plan = folder.load(outputs.SPEECH_PLAN, Plan)
+    pieces = [folder.load(outputs.transcript_piece(index), TranscriptPiece) for index in range(len(plan.pieces))]
+    return maker.join_pieces(plan, pieces, progress)
 
 
 @cache
@@ -133,4 +170,4 @@ def _ocr_reader(models: StageModels) -> OcrReader:
 def _speech_stage(models: StageModels) -> SpeechStage:
     from speech.stage import SpeechStage
 
-    return SpeechStage(models.cache, models.whisper_engine, models.whisper_model, models.device)
+    return SpeechStage(models.cache, models.speech)

@@ -31,7 +31,7 @@ Message = dict[str, Any]
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A model on a chat server, with the credentials and the limits for calling it."""
+    """A model on a server, with the credentials and the limits for calling it."""
 
     model: str
     base_url: str = OPENAI_BASE_URL
@@ -69,6 +69,17 @@ class Endpoint:
     def timeout(self) -> float:
         """The seconds to wait for a reply. A server on a CPU takes minutes, and handles one request at a time."""
         return self.timeout_s or (120 if self.is_hosted else 900)
+
+    def redact_key(self, text: str) -> str:
+        """Return a server's text without the API key, which some servers repeat in their errors."""
+        key = self.api_key.get_secret_value()
+        return text.replace(key, "[key]") if len(key) > MAX_PLACEHOLDER_KEY_LENGTH else text
+
+
+def remove_foreign_headers(request: Any) -> None:
+    """Delete from an HTTP request the headers that are not in `ALLOWED_HEADERS`."""
+    for name in [name for name in request.headers if not ALLOWED_HEADERS.match(name)]:
+        del request.headers[name]
 
 
 class Completion(Model):
@@ -152,7 +163,7 @@ class ChatClient:
             raise self._to_outage(error) from None  # The original error holds the request, and so the API key.
 
         usage = response.usage_metadata or {}
-        text = self._redact_key(response.text)
+        text = self.endpoint.redact_key(response.text)
         tokens_in = usage.get("input_tokens") or estimate_prompt_tokens(messages)
         self._check_not_truncated(messages, tokens_in)
         finish_reason = response.response_metadata.get("finish_reason") or "stop"
@@ -188,9 +199,7 @@ class ChatClient:
 
         def on_request(request: Any) -> None:
             self._thread_state.request_count += 1
-            unwanted = [name for name in request.headers if not ALLOWED_HEADERS.match(name)]
-            for name in unwanted:
-                del request.headers[name]
+            remove_foreign_headers(request)
 
         endpoint = self.endpoint
         options: dict[str, Any] = {
@@ -218,10 +227,6 @@ class ChatClient:
             retries=max(self._thread_state.request_count - 1, 0),
         )
 
-    def _redact_key(self, text: str) -> str:
-        key = self.endpoint.api_key.get_secret_value()
-        return text.replace(key, "[key]") if len(key) > MAX_PLACEHOLDER_KEY_LENGTH else text
-
     def _to_outage(self, error: Exception) -> Outage:
         """Translate an error of the SDK into an Outage that tells the operator what went wrong."""
         import openai
@@ -237,7 +242,7 @@ class ChatClient:
         if status:
             body = getattr(error, "body", None)
             detail = body.get("message", body) if isinstance(body, dict) else body
-            server_message = one_line(self._redact_key(str(detail)))
+            server_message = one_line(self.endpoint.redact_key(str(detail)))
             code = "llm_unavailable" if status in (408, 429) or status >= 500 else "llm_request_refused"
             return Outage(code, f"{host} answered HTTP {status} for {model}: {server_message[:200]}")
         if isinstance(error, openai.APITimeoutError):

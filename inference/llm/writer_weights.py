@@ -28,6 +28,12 @@ def is_ready(model: str | None, cache: ModelCache) -> bool:
     return any(cache.has(recipe) for recipe in _recipes(model))
 
 
+def stored_recipe(model: str | None, cache: ModelCache) -> ModelRecipe | None:
+    """Return the recipe of the weights that are in the cache, whether or not they are whole."""
+    recipes = [] if _local_file(model) else _recipes(model)
+    return next((recipe for recipe in recipes if cache.path(recipe).is_dir()), None)
+
+
 def writer_weights(model: str | None, cache: ModelCache, progress: Progress) -> Path:
     """Return the writer's GGUF file, after any download and conversion. Raises Outage if it cannot be had."""
     if file := _local_file(model):

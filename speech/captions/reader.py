@@ -1,22 +1,18 @@
 """Turns a caption file into a transcript."""
 
-import re
-from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import py3langid
 
 from domain.evidence import Transcript
 from domain.recording import DEFAULT_LIMITS, Limits
-from domain.text import UNSPACED
 from speech.captions.cues import CaptionCue
 from speech.captions.parsing import invalid_captions, parse_cues
 from speech.captions.speakers import assign_speakers
-from speech.sentences import Word, to_segments
+from speech.sentences import Word, split_into_words, spread_over_time, to_segments
 
-# In a script without spaces, each character counts as a word.
-_WORD = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)")
 # The language is identified from at most this many cues, spread over the file.
 _MAX_LANGUAGE_SAMPLE_CUES = 200
 # A rolling cue starts at most this long after the one before it ends...
@@ -25,17 +21,32 @@ _MAX_ROLLING_GAP_S = 0.1
 _MAX_REPEATED_LINES = 4
 
 
-def read_captions(path: Path, language: str | None, limits: Limits = DEFAULT_LIMITS) -> Transcript:
-    """Read a WebVTT or SRT file as a transcript. Without `language`, it is identified from the text."""
+class Captions(NamedTuple):
+    words: list[Word]
+    language: str
+    end: float
+    """The time at which the last cue ends."""
+
+    def to_transcript(self) -> Transcript:
+        segments = to_segments(self.words, self.language)
+        return Transcript(segments=segments, language=self.language, coverage=[(0, self.end)])
+
+
+def read_caption_words(path: Path, language: str | None, limits: Limits = DEFAULT_LIMITS) -> Captions:
+    """Read the words of a WebVTT or SRT file. Without `language`, it is identified from the text."""
     cues = sorted(parse_cues(path), key=lambda cue: cue.start)
     cues = assign_speakers(_remove_rolling_repeats(cues))
-    words = [word for cue in cues for word in _split_into_words(cue)]
+    words = [word for cue in cues for word in _timed_words(cue)]
     if not words:
         raise invalid_captions("they hold no text")
     end = max(cue.end for cue in cues)
     limits.check_length(end)
-    language = language or _identify_language(cues)
-    return Transcript(segments=to_segments(words, language), language=language, coverage=[(0, end)])
+    return Captions(words, language or _identify_language(cues), end)
+
+
+def read_captions(path: Path, language: str | None, limits: Limits = DEFAULT_LIMITS) -> Transcript:
+    """Read a WebVTT or SRT file as a transcript."""
+    return read_caption_words(path, language, limits).to_transcript()
 
 
 def _identify_language(cues: list[CaptionCue]) -> str:
@@ -69,15 +80,8 @@ def _count_repeated_lines(previous: CaptionCue, cue: CaptionCue) -> int:
     return 0
 
 
-def _split_into_words(cue: CaptionCue) -> Iterator[Word]:
-    """Yield a cue's words, and divide its time among them by their number of characters."""
-    tokens = []
-    for line in cue.lines:
-        space = "" if re.match(f"[{UNSPACED}]", line.text) else " "
-        tokens += [(text, line.speaker) for text in _WORD.findall(space + line.text)]
-    seconds_per_character = (cue.end - cue.start) / max(1, sum(len(text) for text, _ in tokens))
-    start = cue.start
-    for text, speaker in tokens:
-        end = min(start + seconds_per_character * len(text), cue.end)
-        yield Word(start, end, text, speaker=speaker)
-        start = end
+def _timed_words(cue: CaptionCue) -> list[Word]:
+    """Return a cue's words, which share its time."""
+    tokens = [(text, line.speaker) for line in cue.lines for text in split_into_words(line.text)]
+    words = spread_over_time([text for text, _ in tokens], cue.start, cue.end)
+    return [word._replace(speaker=speaker) for word, (_, speaker) in zip(words, tokens, strict=True)]

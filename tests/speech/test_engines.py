@@ -13,8 +13,9 @@ from hypothesis.extra.numpy import arrays
 
 from domain.protocols import no_progress
 from speech.engines.word_alignment import dynamic_time_warp
-from speech.loading import engine_configs, load_engine
+from speech.loading import load_engine, whisper_configs
 from speech.sentences import join_words
+from speech.settings import SpeechSettings
 from tests.support.clips import FIRE, GLAZE, RUB, soundtrack
 
 EXTRA = pytest.mark.skipif(not find_spec("whisper"), reason="the openai-whisper extra is not installed")
@@ -22,7 +23,7 @@ EXTRA = pytest.mark.skipif(not find_spec("whisper"), reason="the openai-whisper 
 
 @pytest.fixture(scope="module", params=["onnx", "faster-whisper", pytest.param("openai-whisper", marks=EXTRA)])
 def engine(request, models):
-    return load_engine(engine_configs(request.param, "base", "cpu"), models, no_progress).engine
+    return load_engine(whisper_configs(SpeechSettings(request.param, "base", "cpu")), models, no_progress).engine
 
 
 @pytest.fixture(scope="module")
@@ -75,10 +76,10 @@ def test_a_hint_favours_its_spelling_only_where_that_is_said(engine, clips):
 
 
 def test_without_a_gpu_the_cpu_takes_over_with_a_warning(models):
-    if engine_configs("auto", None, "auto")[0].device == "cuda":
+    if whisper_configs(SpeechSettings("auto", None, "auto"))[0].device == "cuda":
         pytest.skip("this machine has a GPU")
-    assert engine_configs("auto", None, "cuda")[0].model == "large-v3-turbo"
-    loaded = load_engine(engine_configs("auto", None, "cuda"), models, no_progress)
+    assert whisper_configs(SpeechSettings("auto", None, "cuda"))[0].model == "large-v3-turbo"
+    loaded = load_engine(whisper_configs(SpeechSettings("auto", None, "cuda")), models, no_progress)
     assert (loaded.method, [warning.code for warning in loaded.warnings]) == ("onnx (base)", ["gpu_unavailable"])
 
 

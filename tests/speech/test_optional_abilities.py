@@ -6,8 +6,9 @@ from domain.evidence import ScreenText, VisionResult
 from domain.protocols import no_progress
 from domain.recording import Options
 from speech.engine import EncoderDecoderEngine
-from speech.loading import engine_configs, load_engine
+from speech.loading import load_engine, whisper_configs
 from speech.sentences import join_words
+from speech.settings import SpeechSettings
 from speech.track_selection import choose_track, chosen_audio
 from speech.transcriber import Transcriber
 from tests.support.clips import GLAZE, RUB, soundtrack, write_clip
@@ -31,7 +32,7 @@ class BasicEngine:
 
 @pytest.fixture(scope="module")
 def whisper(models):
-    return load_engine(engine_configs("onnx", "base", "cpu"), models, no_progress).engine
+    return load_engine(whisper_configs(SpeechSettings("onnx", "base", "cpu")), models, no_progress).engine
 
 
 @pytest.fixture(scope="module")

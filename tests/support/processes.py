@@ -34,7 +34,7 @@ _PORTS = cycle(range(_FIRST_PORT, _FIRST_PORT + 500))
 def environment(data, **settings):
     """Return the variables for these settings. Of the developer's settings, only the models' location is kept.
 
-    The mode is quick unless the settings name a model, and the writer and the entailment model are small ones.
+    The mode is quick unless the settings name a model, and the models for speech, writing and entailment are small.
     """
     inherited = {
         name: value
@@ -42,7 +42,7 @@ def environment(data, **settings):
         if not name.startswith(("SHOWTELL_", "OTEL_", "AWS_")) or name.startswith("SHOWTELL_MODEL_")
     }
     mode = "full" if _FULL_MODE_SETTINGS & settings.keys() else "quick"
-    small_models = {"writer_model": SMALL_WRITER, "entailment_model": SMALL_ENTAILMENT}
+    small_models = {"whisper_model": "base", "writer_model": SMALL_WRITER, "entailment_model": SMALL_ENTAILMENT}
     settings = {"data_dir": data, "mode": mode, **small_models, **settings}
     return inherited | {f"SHOWTELL_{name.upper()}": str(value) for name, value in settings.items()}
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from app.jobs.tasks import StageModels, plan_speech
 from domain.errors import Outage
 from domain.protocols import Progress
+from domain.recording import Options
 
 if TYPE_CHECKING:
     from app.settings import Settings
@@ -37,9 +38,8 @@ def download_video(
         recording = probe(folder.media, report_detection, settings.limits)
         with suppress(Outage):
             if recording.has_sound:
-                return plan_speech(
-                    report_detection, StageModels.from_settings(settings), folder, recording.readable, None
-                ).language
+                models = StageModels.from_settings(settings)
+                return plan_speech(report_detection, models, folder, recording.readable, Options(mode="quick")).language
         return None
 
     assert job.origin

@@ -19,6 +19,7 @@ function optionFields() {
     field("Captions", "For one video. With several, drop NAME.vtt beside each.", h("input", { type: "file", name: "captions", accept: ".vtt,.srt" })),
     field("Spoken language", "A code. Empty, it is judged from the speech.", text("language", "en", { list: "languages" })),
     field("Vocabulary", "Names and jargon, with commas between them.", text("vocabulary", "PgBouncer, WAL")),
+    field("Speakers", "How many. Empty, the full mode counts them.", text("speakers", "4", { type: "number", min: 1, max: 30 })),
     field("Kind", "Decides what the notes look for.", choice("kind", KINDS)),
     field("Mode", "Written notes read better, and take minutes longer.", choice("mode", MODES)),
     field("Focus", "Needs the full mode.", text("focus", "temperatures and timings", { maxlength: 300 })),

@@ -75,7 +75,10 @@ export class Player extends EventTarget {
         instead();
       }
     });
-    if (about.audio_track > 1) {
+    if (about.mixed_audio_tracks.length) {
+      const onclick = () => this.#useSound("All tracks that were transcribed, with the key frames.");
+      fill(this.#notice, h("button.quiet", { onclick }, "Hear all tracks that were transcribed"));
+    } else if (about.audio_track > 1) {
       const onclick = () => this.#useSound(`Track ${about.audio_track}, with the key frames.`);
       fill(this.#notice, h("button.quiet", { onclick }, `Hear track ${about.audio_track}, which was transcribed`));
     }

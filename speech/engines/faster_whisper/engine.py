@@ -52,11 +52,12 @@ class FasterWhisper(EncoderDecoderEngine[FasterWhisperEncoding]):
     def decode(self, encodings: Sequence[FasterWhisperEncoding], language: str) -> list[list[Word]]:
         tokenizer = self._tokenizer(language)
         states = _stack_states(encodings)
+        prompt = plain_prompt(tokenizer)
         results = self._model.generate(
             states,
-            [plain_prompt(tokenizer)] * len(encodings),
+            [prompt] * len(encodings),
             beam_size=1,
-            max_length=MAX_TOKENS,
+            max_length=2 * (MAX_TOKENS - len(prompt) - 1),  # CTranslate2 generates at most half of this many tokens.
             suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
         )
         sequences = []

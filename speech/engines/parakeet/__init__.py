@@ -1,0 +1,1 @@
+"""NVIDIA's Parakeet TDT as ONNX graphs with int8 weights."""

@@ -1,0 +1,1 @@
+"""Finds who speaks when, and what the speakers are called."""
