@@ -29,6 +29,17 @@ class VisionResult(StageOutput):
     overlays: list[ScreenText] = []
 
 
+class NameTag(Model):
+    """A small label on screen that may be the name which a video call shows for a participant."""
+
+    text: str
+    left: float
+    bottom: float
+    """Its lower left corner, in fractions of the picture's width and height."""
+    is_highlighted: bool
+    """Whether it is in the corner of a tile with a coloured border."""
+
+
 class SpeakerOrigin(Model):
     """Says how a speaker got their name."""
 

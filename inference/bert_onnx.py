@@ -1,4 +1,4 @@
-"""Converts BERT and RoBERTa models to ONNX graphs: sentence encoders, rerankers and extractive readers.
+"""Converts BERT and RoBERTa models to ONNX graphs: sentence encoders, rerankers, extractive readers and taggers.
 
 A graph takes token embeddings of shape (batch, tokens, width) and their attention mask. The embedding tables are saved
 beside it, for the caller to look tokens up in.
@@ -23,7 +23,7 @@ def convert(source: Path, target: Path) -> None:
     tensors = load_file(source / "model.safetensors")
     tensors = {re.sub(r"^(?:bert|roberta)\.", "", name): tensor for name, tensor in tensors.items()}
     graph = GraphBuilder(tensors)
-    graph.save(target / "model.onnx", [_add_head(graph, _add_encoder(graph, config), tensors)])
+    graph.save(target / "model.onnx", [_add_head(graph, _add_encoder(graph, config), tensors, config)])
 
     # RoBERTa numbers its positions from after the padding token.
     first_position = config["pad_token_id"] + 1 if "roberta" in config["model_type"] else 0
@@ -34,6 +34,7 @@ def convert(source: Path, target: Path) -> None:
     np.save(target / "second_text.npy", token_types[-1] - token_types[0])
     np.save(target / "tokens.npy", tensors["embeddings.word_embeddings.weight"].astype(np.float16))
     _save_tokenizer(source, target / "tokenizer.json")
+    shutil.copyfile(source / "config.json", target / "config.json")
 
 
 def _add_encoder(graph: GraphBuilder, config: dict[str, Any]) -> str:
@@ -61,14 +62,16 @@ def _add_encoder(graph: GraphBuilder, config: dict[str, Any]) -> str:
     return hidden
 
 
-def _add_head(graph: GraphBuilder, hidden: str, tensors: dict[str, Any]) -> str:
-    """Return a reader's start and end logits, a reranker's logit, or a sentence encoder's hidden states."""
+def _add_head(graph: GraphBuilder, hidden: str, tensors: dict[str, Any], config: dict[str, Any]) -> str:
+    """Return a reader's or a tagger's logits for each token, a reranker's logit, or an encoder's hidden states."""
 
     def linear(x: str, name: str) -> str:  # A head is small, so it is not quantized.
         return graph.op("Add", graph.op("MatMul", x, graph.tensor(f"{name}.weight").T), graph.tensor(f"{name}.bias"))
 
     if "qa_outputs.weight" in tensors:
         return linear(hidden, "qa_outputs")
+    if "BertForTokenClassification" in config.get("architectures", ()):
+        return linear(hidden, "classifier")
     for pooler, classifier in (("pooler.dense", "classifier"), ("classifier.dense", "classifier.out_proj")):
         if f"{classifier}.weight" in tensors:
             first_token = graph.op("Gather", hidden, np.int64(0), axis=1)
@@ -77,13 +80,16 @@ def _add_head(graph: GraphBuilder, hidden: str, tensors: dict[str, Any]) -> str:
 
 
 def _save_tokenizer(source: Path, target: Path) -> None:
-    """Copy the model's tokenizer, or build RoBERTa's from its vocabulary and merges."""
+    """Copy the model's tokenizer, or build it from the vocabulary of a cased BERT or of RoBERTa."""
     if (source / "tokenizer.json").exists():
         shutil.copyfile(source / "tokenizer.json", target)
         return
-    from tokenizers import ByteLevelBPETokenizer
+    from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer
     from tokenizers.processors import RobertaProcessing
 
+    if (source / "vocab.txt").exists():
+        BertWordPieceTokenizer(str(source / "vocab.txt"), lowercase=False, strip_accents=False).save(str(target))
+        return
     tokenizer = ByteLevelBPETokenizer(str(source / "vocab.json"), str(source / "merges.txt"))
     end, start = ((token, tokenizer.token_to_id(token)) for token in ("</s>", "<s>"))
     tokenizer.post_processor = RobertaProcessing(end, start, add_prefix_space=False)

@@ -93,7 +93,7 @@ class SparseDecoder:
             self._codec.thread_count = min(thread_count(), 8)
             self._lookahead_codec.thread_count = 1
             self._time_base = float(stream.time_base or 0)
-            for gop, next_keyframe_packet in _split_into_gops(read_packets(container, stream)):
+            for gop, next_keyframe_packet in split_into_gops(read_packets(container, stream)):
                 yield from self._decode_gop(gop, next_keyframe_packet)
             yield from self._drain()
 
@@ -231,7 +231,7 @@ def _has_high_frame_rate(gop: list[Packet]) -> bool:
     return len(gop) > 1 and is_fast and all(later - earlier < 0.15 for earlier, later in pairwise(times))
 
 
-def _split_into_gops(stream: Iterator[Packet]) -> Iterator[tuple[list[Packet], Packet | None]]:
+def split_into_gops(stream: Iterator[Packet]) -> Iterator[tuple[list[Packet], Packet | None]]:
     """Yield the packets of each GOP together with the keyframe that follows them.
 
     An overlong GOP comes in parts. Where no keyframe follows, None takes its place.

@@ -9,12 +9,14 @@ def spoken_lines(report: Report) -> list[PassageLine]:
     """Return each spoken sentence with the frame shown at its midpoint, and any screen text that contradicts it."""
     frames = Timeline(report.frames)
     conflicts = {pair.evidence[-1]: pair.shown for pair in report.correlations if pair.kind == "conflict"}
+    is_nameless = [participant.source for participant in report.participants] == ["voice"]
+    left_out = {"confidence", "speaker"} if is_nameless else {"confidence"}
     lines = []
     for segment in report.transcript:
         frame = frame_at(frames, segment.start + segment.length / 2)
         lines.append(
             PassageLine(
-                **segment.model_dump(exclude={"confidence"}),
+                **segment.model_dump(exclude=left_out),
                 frame=frame.id if frame else None,
                 disputed_by=conflicts.get(segment.id),
             )

@@ -30,6 +30,7 @@ from inference.llm.endpoint import ChatModel, Endpoint, ReplyFormat
 from inference.llm.structured import ReplyRejected, ReplySchema, StructuredRequest, initial_messages, parse_reply
 from inference.llm.writer_weights import is_ready, stored_recipe, writer_name
 from inference.manifest import find_damage
+from inference.person_names import NAME_FINDER_RECIPE
 from inference.runtime import total_memory
 from speech.audio import SAMPLE_RATE
 from speech.engines.endpoint import EndpointEngine
@@ -64,7 +65,10 @@ def _list_checks(settings: Settings) -> Iterator[tuple[str, Callable[[], str]]]:
     yield "Answering models", partial(_check_cached, cache, *answer_recipes(english_only=True))
     if settings.mode == "full":
         yield "Entailment model", partial(_check_cached, cache, entailment_recipe("en", settings.entailment_model))
-        yield "Speaker model", partial(_check_cached, cache, voice_recipe(settings.speaker_model))
+        yield (
+            "Speaker models",
+            partial(_check_cached, cache, voice_recipe(settings.speaker_model), NAME_FINDER_RECIPE),
+        )
     if needs_built_in_writer(settings):
         yield "Writer", partial(_check_writer, cache, settings.writer_model)
     if models := build_language_models(settings):

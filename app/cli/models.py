@@ -15,6 +15,7 @@ from inference.cache import ModelCache, ModelRecipe
 from inference.embeddings import embedding_recipe
 from inference.entailment import entailment_recipe
 from inference.llm.writer_weights import stored_recipe, writer_name, writer_weights
+from inference.person_names import NAME_FINDER_RECIPE
 from speech.engines.registry import model_recipe
 from speech.loading import find_missing_requirement, large_config, whisper_configs
 from speech.speakers.voice_model import voice_recipe
@@ -49,7 +50,7 @@ def download_models(settings: Settings, english_only: bool) -> None:
     recipes += answer_recipes(english_only)
     if settings.mode == "full":
         recipes += [entailment_recipe(language, settings.entailment_model) for language in languages]
-        recipes.append(voice_recipe(settings.speaker_model))
+        recipes += [voice_recipe(settings.speaker_model), NAME_FINDER_RECIPE]
     for recipe in recipes:
         with progress_bar(str(recipe.source), determinate=False) as progress:
             folder = _verify_or_download(cache, recipe, progress)

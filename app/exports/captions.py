@@ -17,11 +17,16 @@ _MAX_LINES_PER_CUE = 2
 
 
 def render_vtt_captions(report: Report) -> str:
-    return format_vtt(cue for segment in report.transcript for cue in split_into_cues(segment))
+    return format_vtt(_cues(report))
 
 
 def render_srt_captions(report: Report) -> str:
-    return format_srt(cue for segment in report.transcript for cue in split_into_cues(segment))
+    return format_srt(_cues(report))
+
+
+def _cues(report: Report) -> Iterator[Cue]:
+    cues = (cue for segment in report.transcript for cue in split_into_cues(segment))
+    return cues if report.shows_speakers else (cue._replace(speaker=None) for cue in cues)
 
 
 def split_into_cues(segment: Segment) -> Iterator[Cue]:

@@ -63,7 +63,7 @@ class ReportView(NamedTuple):
     warnings: list[str]
     summary: str
     participants: str
-    """The speakers with their speaking time. It is empty unless there are several."""
+    """The speakers with their speaking time. It is empty unless there are several, or one who gave their name."""
     outcomes: dict[str, NoteList]
     """A meeting's decisions, actions and open questions, by their heading."""
     conflicts: list[ConflictView]
@@ -90,7 +90,7 @@ def build_report_view(report: Report) -> ReportView:
         metadata=metadata,
         warnings=[warning.message for warning in report.warnings] + _coverage_warnings(report),
         summary=report.summary,
-        participants=", ".join(speakers) if len(speakers) > 1 else "",
+        participants=", ".join(speakers) if len(speakers) > 1 or _is_named_by_recording(report) else "",
         outcomes=_outcomes(report),
         conflicts=_conflict_views(report, frames),
         chapters=_chapter_views(report, frames),
@@ -178,3 +178,7 @@ def _coverage_warnings(report: Report) -> list[str]:
         if covered and gaps:
             warnings.append(f"Not {verb}: {', '.join(gaps)}.")
     return warnings
+
+
+def _is_named_by_recording(report: Report) -> bool:
+    return any(participant.evidence for participant in report.participants)

@@ -50,7 +50,8 @@ class StageCache:
         It includes the fingerprint of the frames, because the words on the screen guide the spelling.
         """
         speech_settings = self.models.speech
-        versions = (_model_version(speech_settings.whisper_model), _model_version(self.models.speaker_model))
+        models = (speech_settings.whisper_model, self.models.speaker_model, self.models.entailment_model)
+        versions = [_model_version(model) for model in models]
         options = self.job.options.model_dump_json(include={"language", "vocabulary", "speakers"})
         return _fingerprint(
             _source_fingerprint(), vision_result.made_with, speech_settings, versions, options, self.mode

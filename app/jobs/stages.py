@@ -21,7 +21,7 @@ from app.storage.files import Workspace
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
 from domain.evidence import Transcript, VisionResult
-from domain.protocols import sub_progress
+from domain.protocols import Progress, sub_progress
 from domain.recording import Limits, Mode, Options, Recording
 from domain.report import Notice, Report, Usage
 from domain.spans import format_time
@@ -156,9 +156,7 @@ class Stages:
         progress = sub_progress(self.tracker.enter_stage("speech"), _TRANSCRIBED_SHARE, 1)
         if self.has_sound_or_captions and not self._reuse_if_stored(outputs.TRANSCRIPT, step="speech"):
             with self.tracker.log_step("speech") as entry:
-                transcript = self.process.call(
-                    tasks.make_transcript, progress, self.models, self._folder, self._options, self.limits
-                )
+                transcript = self._make_transcript(progress)
                 transcript = self._with_provenance(transcript, entry.seconds)
                 self.workspace.delete_outputs(outputs.AGENTS)
                 self.workspace.save(outputs.TRANSCRIPT, Transcript, transcript)
@@ -260,6 +258,14 @@ class Stages:
         """Add a stage's time to the metrics, and return it in the report's form."""
         self.metrics.stage_seconds.labels(stage).observe(seconds)
         return Usage(seconds=seconds, method=method)
+
+    def _make_transcript(self, progress: Progress) -> Transcript:
+        call = self.process.call
+        labelling, naming = sub_progress(progress, 0, 0.7), sub_progress(progress, 0.7, 1)
+        transcript = call(tasks.make_transcript, labelling, self.models, self._folder, self._options, self.limits)
+        if transcript.speakers and self.mode == "full":
+            return call(tasks.name_speakers, naming, self.models, self._folder, transcript, self.limits)
+        return transcript
 
     def _with_provenance(self, transcript: Transcript, seconds: float) -> Transcript:
         """Add the last step's time, and the fingerprint by which later jobs may reuse the transcript."""

@@ -6,6 +6,7 @@ for loading their libraries.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from app.storage import outputs
-from domain.protocols import Progress
+from domain.protocols import Progress, sub_progress
 from inference.cache import ModelCache
 from inference.llm.endpoint import OPENAI_BASE_URL, Endpoint
 from speech.settings import SpeechSettings
@@ -24,7 +25,7 @@ from speech.settings import SpeechSettings
 if TYPE_CHECKING:
     from app.settings import Settings
     from app.storage.folders import JobFolder
-    from domain.evidence import Transcript, VisionResult
+    from domain.evidence import NameTag, Transcript, VisionResult
     from domain.recording import Limits, Options, Recording
     from speech.plan import Plan, TranscriptPiece
     from speech.stage import SpeechStage
@@ -33,11 +34,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StageModels:
-    """The settings that choose the speech and OCR models. A worker process caches the loaded models under them."""
+    """The settings that choose the models for speech, speakers and OCR. A worker process caches the loaded models under them."""
 
     cache: ModelCache
     speech: SpeechSettings
     speaker_model: Path | None
+    entailment_model: str | None
     ocr_model: Path | None
 
     @classmethod
@@ -46,6 +48,7 @@ class StageModels:
             cache=ModelCache(settings.model_dir, settings.model_hub),
             speech=speech_settings(settings),
             speaker_model=settings.speaker_model,
+            entailment_model=settings.entailment_model,
             ocr_model=settings.ocr_model,
         )
 
@@ -156,6 +159,27 @@ def make_transcript(
     plan = folder.load(outputs.SPEECH_PLAN, Plan)
     pieces = [folder.load(outputs.transcript_piece(index), TranscriptPiece) for index in range(len(plan.pieces))]
     return maker.join_pieces(plan, pieces, progress)
+
+
+def name_speakers(
+    progress: Progress, models: StageModels, folder: JobFolder, transcript: Transcript, limits: Limits
+) -> Transcript:
+    """Replace the numbers of speakers with the names that they say, or that the screen shows for them."""
+    from domain.recording import Recording
+    from speech.speakers.naming import SpeakerNamer
+
+    def read_tags(times: Sequence[float]) -> dict[float, list[NameTag]]:
+        from vision.name_tags import read_name_tags
+        from vision.stills import read_stills
+
+        reader = _ocr_reader(models)
+        reader.clear_cache()
+        stills = read_stills(folder.media, times, limits, sub_progress(progress, 0, 0.8))
+        return {time: read_name_tags(image, reader) for time, image in stills}
+
+    tag_reader = read_tags if folder.load(outputs.PROBE, Recording).has_picture else None
+    namer = SpeakerNamer(transcript, models.cache, models.entailment_model, tag_reader, sub_progress(progress, 0.8, 1))
+    return namer.name_speakers()
 
 
 @cache

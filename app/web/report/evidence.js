@@ -2,6 +2,7 @@
 import { copyButton, fill, h } from "../dom.js";
 import { indexAt, formatTime } from "../times.js";
 import { picture } from "./links.js";
+import { showsSpeakers } from "./speakers.js";
 
 const SPOKEN_WITHIN_S = 5;
 
@@ -33,7 +34,7 @@ export function evidencePanel(report, links) {
       h("a", { href: frame.image, target: "_blank", title: "Open the picture at full size" }, picture(frame, 640)),
     );
     const said = segments.map(({ id, start, speaker, text }) =>
-      h("p", { dir: "auto" }, links.time(start, [id]), " ", speaker && h("strong", {}, `${speaker}: `), text),
+      h("p", { dir: "auto" }, links.time(start, [id]), " ", showsSpeakers(report) && speaker && h("strong", {}, `${speaker}: `), text),
     );
     const read = fromScreen && !conflicts.length && frames.map(screenText);
     const words = [

@@ -2,6 +2,7 @@
 import { copyButton, h } from "../dom.js";
 import { formatTime } from "../times.js";
 import { picture } from "./links.js";
+import { participantList } from "./speakers.js";
 import { gapsIn } from "./timeline.js";
 
 const LABELS = { action: "To do", decision: "Decided", open_question: "Open", warning: "Caution", picture: "Picture" };
@@ -23,7 +24,7 @@ export function notesPanel(report, links) {
     {},
     warnings(report, links),
     summary(report, links),
-    participants(report),
+    participantList(report, links),
     outcomes(report, links),
     contents.length > 1 && h("nav", { "aria-label": "Chapters" }, h("ol.contents.bare", {}, contents)),
     conflicts.length > 0 &&
@@ -55,11 +56,6 @@ function summary(report, links) {
   const start = startOf(report.summary_evidence, links);
   const source = start !== undefined && h("a.small", { href: links.address(start, report.summary_evidence) }, "Sources");
   return h("p.lead", { dir: "auto" }, report.summary || "Nothing was said or shown that notes could be made of.", " ", source);
-}
-
-function participants(report) {
-  const speakers = report.participants.map(({ name, seconds }, index) => [index > 0 && ", ", h("bdi", {}, name), ` (${formatTime(seconds)})`]);
-  return speakers.length > 1 && h("p.participants", {}, h("strong", {}, "Participants: "), speakers);
 }
 
 function outcomes(report, links) {

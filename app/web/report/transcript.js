@@ -1,6 +1,7 @@
 // The transcript, which follows playback and can be searched.
 import { fill, h } from "../dom.js";
 import { indexAt } from "../times.js";
+import { showsSpeakers } from "./speakers.js";
 
 const MAX_HIGHLIGHTED = 300; // After this many sentences, a hit is listed but its words are not highlighted.
 const TYPING_PAUSE_MS = 120;
@@ -23,7 +24,7 @@ export function transcriptPanel(report, links, player) {
   const segments = report.transcript;
   if (!segments.length) return h("p.faint", {}, "No speech was heard. What was shown is under Slides.");
   const rows = segments.map(({ id, start, speaker, text }, index) => {
-    const name = speaker && h(speaker === segments[index - 1]?.speaker ? "strong.same" : "strong", {}, `${speaker}: `);
+    const name = showsSpeakers(report) && speaker && h(speaker === segments[index - 1]?.speaker ? "strong.same" : "strong", {}, `${speaker}: `);
     const words = h("span", {}, text);
     const element = h("p", {}, links.time(start, [id]), h("span", { dir: "auto" }, name, words));
     return { element, words, text, plain: foldText(text), voice: foldText(speaker ?? "") };
