@@ -30,7 +30,7 @@ class Glossary:
         frame_texts = [ScreenText(start=frame.start, end=frame.end, text=frame.text) for frame in vision.frames]
         screen_texts = vision.overlays + frame_texts
         self._screen = Timeline(sorted(screen_texts, key=lambda item: item.start))
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         self.written_words = {comparison_key(term) for term in vocabulary} | screen_words(
             item.text for item in screen_texts
         )
@@ -39,9 +39,9 @@ class Glossary:
     def terms_near(self, window: Window, language: str) -> list[str]:
         """Return the vocabulary, followed by the uncommon words that are on screen around the time of the window."""
         nearby = self._screen.overlapping(window.start - _SCREEN_MARGIN_S, window.end + _SCREEN_MARGIN_S)
-        in_vocabulary = {term.casefold() for term in self._vocabulary}
+        in_vocabulary = {term.casefold() for term in self.vocabulary}
         on_screen = screen_terms((item.text for item in nearby), language)
-        return [*self._vocabulary, *(term for term in on_screen if term.casefold() not in in_vocabulary)]
+        return [*self.vocabulary, *(term for term in on_screen if term.casefold() not in in_vocabulary)]
 
 
 @cache

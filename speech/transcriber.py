@@ -177,6 +177,7 @@ class _BatchTranscriber:
             terms=self.glossary.terms_near(window, language),
             written_words=self.glossary.written_words,
             language=language,
+            vocabulary=self.glossary.vocabulary,
             score_texts=self.recognizer.text_scorer(clip, language),
         )
 

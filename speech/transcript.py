@@ -12,6 +12,7 @@ from domain.recording import Options
 from domain.report import Notice, Usage
 from domain.spans import merge
 from speech.captions.reader import Captions
+from speech.captions.vocabulary import respell_captions
 from speech.plan import Plan, Track, TranscriptPiece
 from speech.sentences import Word, to_segments
 from speech.speakers.labelling import Diarizer, label_by_track
@@ -56,6 +57,17 @@ class TranscriptMaker:
 
     def from_captions(self, captions: Captions, media: Path | None, duration: float, progress: Progress) -> Transcript:
         """Make the transcript of captions. If they name no speaker, the sound of `media` is asked for them."""
+        respelled = respell_captions(captions.words, self.options.vocabulary, captions.language)
+        transcript = self._label_captions(captions._replace(words=respelled), media, duration, progress)
+        if self.options.vocabulary and respelled == captions.words:
+            message = "The vocabulary changed nothing. In captions it mends only words that are nearly spelled like it."
+            warnings = [*transcript.warnings, Notice(code="option_ignored", message=message)]
+            return transcript.model_copy(update={"warnings": warnings})
+        return transcript
+
+    def _label_captions(
+        self, captions: Captions, media: Path | None, duration: float, progress: Progress
+    ) -> Transcript:
         if not media or not self._wants_voices or any(word.speaker for word in captions.words):
             return captions.to_transcript()
         self.scratch.mkdir(exist_ok=True)

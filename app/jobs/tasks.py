@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StageModels:
-    """The settings that choose the models for speech, speakers and OCR. A worker process caches the loaded models under them."""
+    """The settings that choose the models of the stages. A worker process caches the loaded models under them."""
 
     cache: ModelCache
     speech: SpeechSettings

@@ -36,7 +36,12 @@ class GuidedEngine(EncoderDecoderEngine[GuidedClip]):
         engine = self._choose_engine(language, sum(len(clip.samples) for clip in encodings) / SAMPLE_RATE)
         if engine is self._guide:
             return self._guide.decode([clip.encoding for clip in encodings], language)
-        return engine.transcribe([clip.samples for clip in encodings], language)
+        transcripts = engine.transcribe([clip.samples for clip in encodings], language)
+        # Parakeet gives no word at all for some faint or overlapping speech that Whisper makes out.
+        return [
+            words or self._guide.decode([clip.encoding], language)[0]
+            for clip, words in zip(encodings, transcripts, strict=True)
+        ]
 
     def score_texts(self, encoding: GuidedClip, language: str, hint: str, texts: Sequence[str]) -> list[float]:
         return self._guide.score_texts(encoding.encoding, language, hint, texts)
