@@ -24,6 +24,8 @@ _MIN_VOTERS = 3
 _MIN_SWITCH_PROBABILITY = 0.9
 # ...and the recording's language is less probable than this.
 _MAX_RULED_OUT_PROBABILITY = 0.02
+# A language that the user set is ruled out below this share of the vote. A close relative of the spoken one gets more.
+_MAX_MISMATCH_SHARE = 0.005
 
 
 def sample_windows(windows: Sequence[Window]) -> list[Window]:
@@ -56,8 +58,9 @@ def vote_on_language(
 
 def check_set_language(language: str, shares: dict[str, float]) -> list[Notice]:
     """Warn if the vote rules out the language that the user set. Whisper then translates instead of transcribing."""
-    if language not in shares or not (heard := _clearly_other_language(shares, language)):
+    if shares.get(language, 1) >= _MAX_MISMATCH_SHARE:
         return []
+    heard = most_likely_language(shares)
     message = (
         f"The language was set to {LANGUAGES[language]}, but the speech sounds like {LANGUAGES.get(heard, heard)}, "
         "so the transcript may be a translation or wrong. Leave the language out to have it detected."
@@ -79,10 +82,8 @@ def choose_window_language(probabilities: dict[str, float], main_language: str, 
     if main_language not in probabilities:
         message = f"The configured Whisper model does not know the language {main_language!r}."
         raise BadInput("unknown_language", message)
-    return (may_switch and _clearly_other_language(probabilities, main_language)) or main_language
-
-
-def _clearly_other_language(probabilities: dict[str, float], expected: str) -> str | None:
     best = most_likely_language(probabilities)
-    is_clear = probabilities[best] > _MIN_SWITCH_PROBABILITY and probabilities[expected] < _MAX_RULED_OUT_PROBABILITY
-    return best if is_clear else None
+    is_clearly_other = (
+        probabilities[best] > _MIN_SWITCH_PROBABILITY and probabilities[main_language] < _MAX_RULED_OUT_PROBABILITY
+    )
+    return best if may_switch and is_clearly_other else main_language

@@ -45,6 +45,7 @@ _FOLLOWING_WORDS = 2
 # These Metaphone letters count as the same: j and ch, b and p, th and t, m and n.
 _SIMILAR_SOUNDS = str.maketrans("JB0M", "XPTN")
 _PLURAL_ENDINGS = ("s", "es")
+_AROUND_WORD = " .,?!;:\"()"
 
 ScoreTexts = Callable[[str, Sequence[str]], list[float]]
 """Takes a hint and some texts, and returns the log-probability that the audio begins with each text."""
@@ -81,7 +82,11 @@ def correct_spelling(
     that already have a term's letters, and unknown words that are very like a term of the user's `vocabulary`.
     """
     words = resolve_homophones(words, terms, written_words)
-    candidates = _find_candidates(words, terms, language)
+    candidates = [
+        candidate
+        for candidate in _find_candidates(words, terms, language)
+        if join_words(words[candidate.first : candidate.stop]).strip(_AROUND_WORD) not in vocabulary
+    ]
 
     def is_certain(candidate: Respelling) -> bool:
         if candidate.known_word_confidence:

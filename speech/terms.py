@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 import wordfreq
+from rapidfuzz import fuzz, process
 
 from domain.evidence import ScreenText, VisionResult
 from domain.spans import Timeline
@@ -19,6 +20,8 @@ _TOKEN = re.compile(rf"[^\W{UNSPACED}]+(?:['’][^\W{UNSPACED}]{{3,}})?")
 # A term from the screen has at least and at most this many characters.
 _MIN_TERM_LENGTH = 3
 _MAX_TERM_LENGTH = 30
+# From this similarity on, out of 100, a word on screen counts as a form of a term of the vocabulary.
+_MIN_MISREADING_SIMILARITY = 85
 # Screen text counts for this long before and after it is shown: speakers run ahead of their slides, and refer back.
 _SCREEN_MARGIN_S = 45.0
 
@@ -37,11 +40,17 @@ class Glossary:
         """Every word in the vocabulary or anywhere on screen, in lower case."""
 
     def terms_near(self, window: Window, language: str) -> list[str]:
-        """Return the vocabulary, followed by the uncommon words that are on screen around the time of the window."""
+        """Return the vocabulary, followed by the uncommon words that are on screen around the time of the window.
+
+        A word on screen that is nearly a term of the vocabulary is left out, since it is likely a misread logo.
+        """
         nearby = self._screen.overlapping(window.start - _SCREEN_MARGIN_S, window.end + _SCREEN_MARGIN_S)
-        in_vocabulary = {term.casefold() for term in self.vocabulary}
         on_screen = screen_terms((item.text for item in nearby), language)
-        return [*self.vocabulary, *(term for term in on_screen if term.casefold() not in in_vocabulary)]
+        return [*self.vocabulary, *(term for term in on_screen if not self._is_like_vocabulary(term))]
+
+    def _is_like_vocabulary(self, term: str) -> bool:
+        match = process.extractOne(term, self.vocabulary, scorer=fuzz.ratio, processor=str.casefold)
+        return match is not None and match[1] >= _MIN_MISREADING_SIMILARITY
 
 
 @cache

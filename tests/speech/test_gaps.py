@@ -27,7 +27,7 @@ class OneLanguageAtATime(EncoderDecoderEngine):
         self._confidence = confidence
 
     def encode(self, samples):
-        return samples[SAMPLE_RATE // 4 :: SAMPLE_RATE // 2]
+        return np.abs(samples[SAMPLE_RATE // 4 :: SAMPLE_RATE // 2])
 
     def detect_language(self, clips):
         return [{code: np.isclose(clip, level, 0.01).mean() for code, level in LEVELS.items()} for clip in clips]
@@ -43,7 +43,9 @@ class OneLanguageAtATime(EncoderDecoderEngine):
 
 def transcribe(folder, confidence, language):
     sound = chosen_audio(folder)
-    np.repeat([LEVELS[code] * 32767 for code in SPOKEN], SAMPLE_RATE).astype(np.int16).tofile(sound.path)
+    levels = np.repeat([LEVELS[code] * 32767 for code in SPOKEN], SAMPLE_RATE).astype(np.int16)
+    levels[::2] *= -1  # A steady level would be filtered out as rumble.
+    levels.tofile(sound.path)
     voice = np.ones(round(24 / STEP_S), np.float32)
     voice[round(15 / STEP_S) - 1 :][:2] = 0.6  # The best place to halve.
     np.save(folder / "voice.npy", voice)
