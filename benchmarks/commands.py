@@ -60,10 +60,19 @@ def analyze(*arguments: object, data: Path | None = None) -> Run:
         return run(command, SHOWTELL_DATA_DIR=data or fresh, SHOWTELL_WHISPER_MODEL="base", SHOWTELL_DEVICE="cpu")
 
 
-def weights(engine: str) -> Path:
-    """Return the folder that holds Whisper base in the form that this engine needs."""
+def transcribe(*arguments: object) -> Run:
+    """Analyse in the default mode, with its own speech models. The writer gets no budget, which saves its time."""
+    with tempfile.TemporaryDirectory() as fresh:
+        command = [OURS / "showtell", "analyze", "--json", *arguments]
+        return run(
+            command, SHOWTELL_DATA_DIR=fresh, SHOWTELL_MODE="full", SHOWTELL_LLM_MAX_CALLS=0, SHOWTELL_DEVICE="cpu"
+        )
+
+
+def weights(engine: str, size: str = "base") -> Path:
+    """Return the folder that holds a Whisper model in the form that this engine needs."""
     command = [OURS / "showtell", "models", "download"]
-    said = run(command, SHOWTELL_WHISPER_ENGINE=engine, SHOWTELL_WHISPER_MODEL="base", SHOWTELL_DEVICE="cpu").output
+    said = run(command, SHOWTELL_WHISPER_ENGINE=engine, SHOWTELL_WHISPER_MODEL=size, SHOWTELL_DEVICE="cpu").output
     return Path(said.splitlines()[0].partition(" is ready in ")[2])
 
 

@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import WORK
-
-Turn = tuple[float, float, str]
+from benchmarks.speaker_scores import Turn
 
 _RATE = 16000
 _SECONDS = 600

@@ -8,7 +8,8 @@ from benchmarks.agents import chapters, correlations, notes
 from benchmarks.commands import print_table
 from benchmarks.guides import guides
 from benchmarks.scoring import means, scored
-from benchmarks.transcription import transcription
+from benchmarks.speakers import speakers
+from benchmarks.transcription import speech, transcription
 from benchmarks.written_notes import written
 
 _RENDERINGS = {"dark": ["--dark"], "p480": ["--height", 480], "webcam": ["--webcam"]}
@@ -31,7 +32,7 @@ def decks(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    every_part = (talks, decks, transcription, chapters, correlations, notes, written, guides)
+    every_part = (talks, decks, speech, speakers, transcription, chapters, correlations, notes, written, guides)
     parts = {part.__name__: part for part in every_part}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]).resolve())

@@ -1,14 +1,16 @@
-"""Word error rates beside openai-whisper's with the same weights, and whether unsaid terms get into a transcript."""
+"""Word error rates in both modes, and whether unsaid terms get into a transcript."""
 
 import json
 import re
+import unicodedata
 from pathlib import Path
 
 import jiwer
 from whisper.normalizers import BasicTextNormalizer, EnglishTextNormalizer
 
 from benchmarks import recordings
-from benchmarks.commands import ROOT, WORK, Json, analyze, openai_whisper, print_table
+from benchmarks.commands import ROOT, WORK, Json, analyze, openai_whisper, print_table, transcribe
+from benchmarks.scoring import means, scored
 
 _NORMALIZERS = {True: EnglishTextNormalizer(), False: BasicTextNormalizer()}
 
@@ -22,26 +24,66 @@ def error_rate(clips: list[Json], engine: str) -> float:
     return 100 * jiwer.wer(*pairs)
 
 
-def transcription(data: Path) -> None:
+def _read_clips(data: Path) -> tuple[list[Json], Json]:
+    """Return the clips with their right texts, and the LibriSpeech ones joined into one recording."""
     folder = data / "data/speech"
-    clips = [json.loads(line) for line in (folder / "references.jsonl").read_text().splitlines()]
-    read = [clip for clip in clips if clip["audio"].startswith("librispeech")]
-    long = recordings.joined([folder / clip["audio"] for clip in read], "speech", "joined.wav")
-    whole = {"audio": long, "language": "en", "text": " ".join(clip["text"] for clip in read)}
-    files = [folder / clip["audio"] for clip in (*clips, whole)]
+    lines = (folder / "references.jsonl").read_text().splitlines()
+    clips = [clip | {"audio": folder / clip["audio"]} for clip in map(json.loads, lines)]
+    read = [clip for clip in clips if _is_librispeech(clip)]
+    joined = recordings.joined([clip["audio"] for clip in read], "speech", "joined.wav")
+    return clips, {"audio": joined, "language": "en", "text": " ".join(clip["text"] for clip in read)}
+
+
+def _is_librispeech(clip: Json) -> bool:
+    return clip["audio"].parent.name.startswith("librispeech")
+
+
+def _print_error_rates(title: str, clips: list[Json], whole: Json, *engines: str) -> None:
+    sets = {
+        "All 150 clips": clips,
+        "LibriSpeech test-other": [clip for clip in clips if _is_librispeech(clip)],
+        "FLEURS": [clip for clip in clips if not _is_librispeech(clip)],
+        "LibriSpeech, joined": [whole],
+    }
+    print_table(title, {name: {e: error_rate(some, e) for e in engines} for name, some in sets.items()})
+
+
+def speech(data: Path) -> None:
+    """The default mode: word errors, the terms of the scripted talks, and a language that Parakeet lacks."""
+    clips, whole = _read_clips(data)
+    for clip, report in zip((*clips, whole), transcribe(*(c["audio"] for c in (*clips, whole))).lines, strict=True):
+        clip["Showtell"] = spoken(report)
+    _print_error_rates("Word error rate in the default mode, %", clips, whole, "Showtell")
+
+    talks = scored(data, data.glob("data/scripted/*.mp4"), transcribe)
+    print_table("Talks in the default mode", {"scripted": means((s for *_, s in talks.values()), "terms_heard")})
+
+    hindi = data / "data/videos/spoken_linux_commands_hi.ogv"
+    cues = hindi.with_suffix(".script.srt").read_text(encoding="utf-8-sig").splitlines()
+    script = " ".join(line for line in cues if not line.isdigit() and "-->" not in line)
+    (report,) = transcribe(hindi).lines
+    usage, rate = report["usage"]["speech"], 100 * jiwer.cer(*map(_letters, (script, spoken(report))))
+    row = {"model": usage["method"], "seconds": usage["seconds"], "characters unlike its script, %": rate}
+    print_table("Hindi", {"screencast": row})
+    print("", *(segment["text"] for segment in report["transcript"][:12]), sep="\n")
+
+
+def _letters(text: str) -> str:
+    """Keep letters, digits and the marks that are Devanagari's vowels."""
+    return "".join(character for character in text.lower() if unicodedata.category(character)[0] in "LMN")
+
+
+def transcription(data: Path) -> None:
+    """The quick mode beside openai-whisper with the same weights."""
+    clips, whole = _read_clips(data)
+    long = whole["audio"]
+    files = [clip["audio"] for clip in (*clips, whole)]
     theirs = WORK / "speech/openai-whisper.jsonl"  # Kept, since its version and its seed are fixed.
     if not theirs.exists():
         theirs.write_text(openai_whisper("default", *files).output)
     for clip, report, line in zip((*clips, whole), analyze(*files).lines, theirs.read_text().splitlines(), strict=True):
         clip |= {"Showtell": spoken(report), "openai-whisper": json.loads(line)["text"]}
-    sets = {
-        "All 150 clips": clips,
-        "LibriSpeech test-other": read,
-        "FLEURS": [clip for clip in clips if clip not in read],
-        "LibriSpeech, joined": [whole],
-    }
-    engines = ("Showtell", "openai-whisper")
-    print_table("Word error rate, %", {name: {e: error_rate(some, e) for e in engines} for name, some in sets.items()})
+    _print_error_rates("Word error rate in the quick mode, %", clips, whole, "Showtell", "openai-whisper")
 
     said = set(re.findall(r"\w+", f"{whole['text']} {whole['Showtell']}".lower()))
     terms = [t for t in (ROOT / "benchmarks/unsaid_terms.txt").read_text().split() if t.lower() not in said]

@@ -50,6 +50,7 @@ class Place(Model):
 class Hit(Place, Timed):
     text: str = Field(description="The whole passage, from `start` to `end`: at most a minute.")
     snippet: str = Field(description="The part of it that fits best, which begins at `time`.")
+    speaker: str | None = Field(None, description="Who says the snippet.")
     marks: list[tuple[int, int]] = Field(
         [], description="Where each word of the query starts and ends in `snippet`, counted in code points."
     )

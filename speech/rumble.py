@@ -15,6 +15,8 @@ _CONTEXT_STEPS = 125
 _MAX_RUMBLE_RATIO = 0.02
 # The low band is left alone unless its floor is at least this share. Ordinary rooms stay below it.
 _HARMLESS_RUMBLE_RATIO = 0.1
+# Below this level, a sound is silence in 16 bits.
+_SILENCE_LEVEL = 1e-5
 
 
 def remove_rumble(samples: Samples) -> Samples:
@@ -25,7 +27,7 @@ def remove_rumble(samples: Samples) -> Samples:
     high = samples - low
     low_floor = np.quantile(sliding_windows(to_steps(low).std(axis=1), _CONTEXT_STEPS), 0.1, axis=1)
     high_peak = sliding_windows(to_steps(high).std(axis=1), _CONTEXT_STEPS).max(axis=1)
-    ratios = low_floor / np.maximum(high_peak, 1e-9)
+    ratios = low_floor / np.maximum(high_peak, _SILENCE_LEVEL)
     is_rumbling = sliding_windows(ratios, _CONTEXT_STEPS).max(axis=1) > _HARMLESS_RUMBLE_RATIO
     if not is_rumbling.any():
         return samples

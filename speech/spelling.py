@@ -45,7 +45,7 @@ _FOLLOWING_WORDS = 2
 # These Metaphone letters count as the same: j and ch, b and p, th and t, m and n.
 _SIMILAR_SOUNDS = str.maketrans("JB0M", "XPTN")
 _PLURAL_ENDINGS = ("s", "es")
-_AROUND_WORD = " .,?!;:\"()"
+_AROUND_WORD = ' .,?!;:"()'
 
 ScoreTexts = Callable[[str, Sequence[str]], list[float]]
 """Takes a hint and some texts, and returns the log-probability that the audio begins with each text."""
@@ -82,10 +82,14 @@ def correct_spelling(
     that already have a term's letters, and unknown words that are very like a term of the user's `vocabulary`.
     """
     words = resolve_homophones(words, terms, written_words)
+
+    def has_vocabulary(run: Sequence[Word]) -> bool:
+        return any(word.text.strip(_AROUND_WORD) in vocabulary for word in run)
+
     candidates = [
         candidate
         for candidate in _find_candidates(words, terms, language)
-        if join_words(words[candidate.first : candidate.stop]).strip(_AROUND_WORD) not in vocabulary
+        if candidate.term in vocabulary or not has_vocabulary(words[candidate.first : candidate.stop])
     ]
 
     def is_certain(candidate: Respelling) -> bool:

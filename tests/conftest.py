@@ -20,7 +20,10 @@ from inference.embeddings import EmbedderLoader
 from inference.entailment import EntailmentLoader, entailment_recipe
 from speech.sentences import to_segments
 from speech.settings import SpeechSettings
+from speech.speakers.voice_encoder import VoiceEncoder
+from speech.speakers.voice_model import voice_recipe
 from speech.stage import SpeechStage
+from speech.transcript import TranscriptMaker
 from tests.support import clips
 from tests.support.chat import ChatServer
 from tests.support.external_servers import Postgres, Seaweed
@@ -123,6 +126,29 @@ def hear(models, tmp_path_factory):
         for piece in range(len(plan.pieces)):
             words += stage.transcribe(plan, piece, scratch, screen or VisionResult(), options, no_progress).words
         return plan, to_segments(words, plan.language)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def load_voices(models):
+    """Takes a progress function, and returns the voice encoder."""
+    return lambda progress: VoiceEncoder(models.get(voice_recipe(), progress))
+
+
+@pytest.fixture(scope="session")
+def transcribe(models, load_voices, tmp_path_factory):
+    """A function that returns a file's Transcript with its speakers. It takes speech settings, a cache and options."""
+    with_base = SpeechStage(models, SpeechSettings(whisper_model="base", device="cpu"))
+
+    def run(path, speech_settings=None, cache=models, **option_fields):
+        stage = SpeechStage(cache, speech_settings) if speech_settings else with_base
+        scratch = tmp_path_factory.mktemp("sound")
+        options = Options(**option_fields)
+        plan = stage.plan(path, probe(path, no_progress).readable, scratch, options, no_progress)
+        indexes = range(len(plan.pieces))
+        pieces = [stage.transcribe(plan, index, scratch, VisionResult(), options, no_progress) for index in indexes]
+        return TranscriptMaker(scratch, options, load_voices).join_pieces(plan, pieces, no_progress)
 
     return run
 

@@ -52,7 +52,8 @@ def _format_hit(hit: Hit) -> str:
     heading = f"{short_id(hit.job_id)}  {one_line(hit.name)}  {format_time(hit.time)}  {hit.source}"
     if hit.match == "similar":
         heading += "  (similar)"
-    return f"{heading}\n  {_mark_words(hit) if sys.stdout.isatty() else one_line(hit.snippet)}"
+    speaker = f"{one_line(hit.speaker)}: " if hit.speaker else ""
+    return f"{heading}\n  {speaker}{_mark_words(hit) if sys.stdout.isatty() else one_line(hit.snippet)}"
 
 
 def _mark_words(hit: Hit) -> str:

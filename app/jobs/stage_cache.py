@@ -30,7 +30,7 @@ from domain.report import Usage
 # The code that shapes frames and transcripts. The layers of imports let these packages use no other of Showtell's.
 _STAGE_PACKAGES = (domain, inference, speech, vision)
 # A transcript with one of these warnings is not reused, since the missing model may be there for the next job.
-FALLBACK_WARNINGS = frozenset({"speech_model_unavailable", "transcription_unavailable", "speakers_unavailable"})
+FALLBACK_WARNINGS = frozenset({"speech_model_unavailable", "speakers_unavailable"})
 
 
 @dataclass(frozen=True)

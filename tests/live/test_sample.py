@@ -10,7 +10,7 @@ import pytest
 
 from agents.llm.verification import find_unsupported_number
 from domain.text import number_words_to_digits
-from tests.support.clips import SAMPLE
+from tests.support.clips import FIRE, GLAZE, RUB, SAMPLE, SLICE
 from tests.support.processes import SHOWTELL
 
 KEY_FIGURES = {
@@ -44,6 +44,16 @@ def test_the_models_were_reached_and_their_replies_used(report):
     assert not codes & {"writer_unavailable", "replies_rejected", "checks_weaker", "budget_spent"}, report["warnings"]
     others = ("topic_identifier", "correlator") if os.environ.get("SHOWTELL_LLM_MODEL") else ()
     assert all(report["usage"][agent]["tokens"] for agent in ("synthesizer", *others))
+
+
+def test_parakeet_hears_the_one_speaker_with_times_and_confidence(report):
+    assert report["usage"]["speech"]["method"].startswith("parakeet")
+    assert [participant["name"] for participant in report["participants"]] == ["Speaker 1"]
+    for utterance in (RUB, FIRE, GLAZE, SLICE):
+        during = [
+            each for each in report["transcript"] if each["start"] < utterance.end and each["end"] > utterance.start
+        ]
+        assert any(utterance.word in each["text"] and each["confidence"] > 0.8 for each in during), utterance
 
 
 def test_most_notes_are_written(report):

@@ -37,6 +37,13 @@ def test_the_language_is_detected(engine, clips):
         assert sum(probabilities.values()) == pytest.approx(1, abs=0.01)
 
 
+def test_ctranslate2_decodes_as_many_tokens_as_the_model_allows(models, monkeypatch):
+    monkeypatch.setattr("speech.engines.faster_whisper.engine.MAX_TOKENS", 21)
+    engine = load_engine(whisper_configs(SpeechSettings("faster-whisper", "base", "cpu")), models, no_progress).engine
+    (words,) = engine.transcribe([soundtrack(20, {0: RUB, 9: FIRE})], "en")
+    assert 10 < len(words) <= 16
+
+
 def test_words_have_their_times(engine, clips):
     long, short = engine.decode(clips, "en")
     assert "tablespoons of brown sugar" in join_words(long)

@@ -153,3 +153,31 @@ def write_long_talk(path):
     """Write ten utterances so far apart that each has its own window, which makes more than one saved piece."""
     sound = soundtrack(220, {2 + 22 * number: (RUB, GLAZE)[number % 2] for number in range(10)})
     return write_clip(path, 220, showing({0: slide("The rub"), 100: slide("The glaze")}), sound, fps=1)
+
+
+def other_voice(sound, speed=0.74):
+    """Play speech more slowly, which makes it another person's voice."""
+    return np.interp(np.arange(0, len(sound), speed), np.arange(len(sound)), sound).astype(np.float32)
+
+
+def dialogue():
+    """Return the two sides of a talk of 42 s. The first speaks until 10 s and from 23 to 31 s."""
+    second = other_voice(soundtrack(32, {8.4: GLAZE, 23.6: SLICE}))
+    return soundtrack(42, {1: FIRE, 23: RUB, 27.6: Utterance(27.4, 30.4, "")}), second[: 42 * RATE]
+
+
+def call_picture(names, active=None, border=(35, 217, 89), size=(1280, 720)):
+    """Draw a video call with a tile for each name, in two columns, and a border around the active one."""
+    picture, pen = canvas(size, "#1a1a1a")
+    columns, rows = min(len(names), 2), (len(names) + 1) // 2
+    width, height = size[0] // columns, size[1] // rows
+    for index, name in enumerate(names):
+        left, top = index % 2 * width + 4, index // 2 * height + 4
+        right, bottom = left + width - 9, top + height - 9
+        pen.rectangle((left, top, right, bottom), ("#55606e", "#7a6a58", "#3f6b8c", "#8c8c8c")[index])
+        pen.ellipse((left + width // 2 - 60, top + 60, left + width // 2 + 60, top + 200), "#d9b08c")
+        pen.rectangle((left + 6, bottom - 34, left + 24 + 10 * len(name), bottom - 6), "#202020")
+        write(pen, (left + 14, bottom - 31), name, 18, "white")
+        if name == active:
+            pen.rectangle((left, top, right, bottom), outline=border, width=4)
+    return picture

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from agents.library.retrieved import SearchResult, WeightedQuery
 from agents.text.terms import locate_terms
@@ -88,6 +88,7 @@ def make_hit(result: SearchResult, query: WeightedQuery) -> Hit:
         end=result.passage.end,
         text=result.passage.text,
         snippet=citation.quote,
+        speaker=citation.speaker,
         marks=locate_terms(citation.quote, query.weights, result.language),
         match="words" if query.coverage(searched_text, result.language) >= MIN_MATCH_COVERAGE else "similar",
         frame=snippet_lines[0].frame,
@@ -96,10 +97,11 @@ def make_hit(result: SearchResult, query: WeightedQuery) -> Hit:
 
 
 def _snippet_lines(result: SearchResult, query: WeightedQuery) -> list[PassageLine]:
-    """Return the line that covers most of the query, and as many of the lines after it as fit."""
+    """Return the line that covers most of the query, and as many of its speaker's next lines as fit."""
     lines = result.passage.lines
     start = max(range(len(lines)), key=lambda index: query.coverage(lines[index].text, result.language))
-    end = start + 1
-    while end < len(lines) and sum(len(line.text) for line in lines[start : end + 1]) < MAX_SNIPPET_LENGTH:
-        end += 1
-    return lines[start:end]
+    turn = list(takewhile(lambda line: line.speaker == lines[start].speaker, lines[start:]))
+    count = 1
+    while count < len(turn) and sum(len(line.text) for line in turn[: count + 1]) < MAX_SNIPPET_LENGTH:
+        count += 1
+    return turn[:count]

@@ -14,7 +14,8 @@ function markedSnippet({ snippet, marks }) {
 
 function hitRow(hit) {
   const picture = hit.image && h("img", { src: `${hit.image}?width=320`, alt: "", loading: "lazy" });
-  const snippet = h("p", { dir: "auto" }, hit.source === "shown" && h("span.faint", {}, "On screen: "), markedSnippet(hit));
+  const who = hit.source === "shown" ? "On screen" : hit.speaker;
+  const snippet = h("p", { dir: "auto" }, who && h("span.faint", {}, `${who}: `), markedSnippet(hit));
   return h(
     "li",
     {},

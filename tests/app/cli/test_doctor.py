@@ -1,7 +1,11 @@
 """The command `doctor`."""
 
+import shutil
+
 import pytest
 
+from inference.cache import ModelCache
+from inference.embeddings import embedding_recipe
 from tests.support.chat import Raw
 from tests.support.processes import showtell
 
@@ -13,7 +17,7 @@ def test_doctor_names_what_is_wrong(tmp_path, chat):
     assert showtell(tmp_path, "doctor", **settings).returncode == 0
     chat.once["Colour"] = [{"colour": "green"}, Raw(status=404)]
     result = showtell(tmp_path, "doctor", **settings, vision_base_url=chat.address)
-    assert (result.returncode, [line.split()[0] for line in result.stdout.splitlines()]) == (1, ["ok"] * 6 + ["FAILED"])
+    assert (result.returncode, [line.split()[0] for line in result.stdout.splitlines()]) == (1, ["ok"] * 7 + ["FAILED"])
     assert "no model lost" in result.stdout
     assert KEY not in str(chat.requests[-1].headers)
 
@@ -30,3 +34,11 @@ def test_doctor_names_what_is_wrong(tmp_path, chat):
 def test_a_wrong_setting_is_refused_by_name(tmp_path, setting):
     result = showtell(tmp_path, "doctor", **setting)
     assert (result.returncode, f"SHOWTELL_{next(iter(setting)).upper()}" in result.stderr) == (2, True)
+
+
+def test_doctor_names_a_cut_file_of_a_model(tmp_path, models):
+    recipe = embedding_recipe("en")
+    copy = shutil.copytree(models.path(recipe), ModelCache(tmp_path / "models").path(recipe))
+    (copy / "model.onnx").write_bytes(b"cut")
+    result = showtell(tmp_path, "doctor", model_dir=copy.parent)
+    assert (result.returncode, "is damaged: model.onnx has 3 bytes" in result.stdout) == (1, True)

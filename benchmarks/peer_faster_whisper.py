@@ -1,0 +1,18 @@
+"""The faster-whisper package in 8 bits: -m benchmarks.peer_faster_whisper WEIGHTS BEAM_SIZE FILE
+
+Prints a JSON line. Its seconds include the loading of the model, but not the imports.
+"""
+
+import json
+import os
+import sys
+import time
+
+from faster_whisper import WhisperModel
+
+if __name__ == "__main__":
+    started = time.perf_counter()
+    model = WhisperModel(sys.argv[1], device="cpu", compute_type="int8", cpu_threads=os.cpu_count())
+    segments, _ = model.transcribe(sys.argv[3], beam_size=int(sys.argv[2]))
+    text = "".join(segment.text for segment in segments)
+    print(json.dumps({"text": text, "seconds": time.perf_counter() - started}))
