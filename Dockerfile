@@ -1,10 +1,11 @@
 FROM python:3.11-slim AS build
 COPY . /source
 RUN python -m venv /opt/showtell \
-    && /opt/showtell/bin/pip install --no-cache-dir -c /source/constraints.txt '/source[import]' \
-    && /opt/showtell/bin/pip uninstall --yes pip setuptools
+    && /opt/showtell/bin/pip install --no-cache-dir -c /source/constraints.txt '/source[import]'
 # The default models, the writer among them, are part of the image, so a container needs no network.
-RUN SHOWTELL_MODEL_DIR=/models /opt/showtell/bin/showtell models download
+# The voice model is fetched with pip, so pip goes only afterwards.
+RUN SHOWTELL_MODEL_DIR=/models /opt/showtell/bin/showtell models download \
+    && /opt/showtell/bin/pip uninstall --yes pip setuptools
 
 FROM python:3.11-slim
 # llama.cpp, which runs the writer, needs the system's OpenMP library.

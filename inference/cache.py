@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -16,6 +17,8 @@ from domain.files import fsync_path
 from domain.protocols import Progress
 from inference.download import download_file
 from inference.manifest import find_damage, has_manifest, write_manifest
+
+Loaded = TypeVar("Loaded")
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,14 @@ class ModelCache:
     def get(self, recipe: ModelRecipe, progress: Progress) -> Path:
         """Return the model's folder. The model is downloaded and converted first if a file is missing or cut."""
         return self._get(recipe, progress, is_usable=_is_complete)
+
+    def load(self, recipe: ModelRecipe, open_model: Callable[[Path], Loaded], progress: Progress) -> Loaded:
+        """Get the model and open its folder. A model that does not open is an outage, like one that is missing."""
+        folder = self.get(recipe, progress)
+        try:
+            return open_model(folder)
+        except Exception as error:
+            raise damaged_model_error(folder, error) from error
 
     def get_verified(self, recipe: ModelRecipe, progress: Progress) -> Path:
         """Do as `get` does, but read every file, and prepare the model again unless all their checksums match."""

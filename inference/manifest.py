@@ -1,7 +1,10 @@
 """The list of a prepared model's files with their sizes and checksums, by which damage is found."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
+
+import numpy as np
 
 from domain.files import file_sha256
 
@@ -21,7 +24,7 @@ def has_manifest(folder: Path) -> bool:
 def find_damage(folder: Path, *, read_contents: bool) -> str | None:
     """Describe the first file that differs from the manifest. Without `read_contents`, only sizes are compared."""
     if not has_manifest(folder):
-        return None
+        return _find_unreadable_file(folder) if read_contents else None
     try:
         files = json.loads((folder / _NAME).read_bytes())
     except ValueError:
@@ -34,4 +37,21 @@ def find_damage(folder: Path, *, read_contents: bool) -> str | None:
             return f"{name} has {size:,} bytes instead of {expected['size']:,}"
         if read_contents and file_sha256(file) != expected["sha256"]:
             return f"{name} has changed"
+    return None
+
+
+def _find_unreadable_file(folder: Path) -> str | None:
+    """Parse the files of the common formats. That finds a cut file without a manifest, though not a missing one."""
+    import onnx
+
+    parsers: dict[str, Callable[[Path], object]] = {
+        ".onnx": lambda file: onnx.load(file).graph.output[0],
+        ".npy": lambda file: np.load(file, mmap_mode="r"),
+        ".json": lambda file: json.loads(file.read_bytes()),
+    }
+    for file in sorted(folder.glob("*")):
+        try:
+            parsers.get(file.suffix, Path.stat)(file)
+        except Exception:
+            return f"{file.name} is unreadable"
     return None

@@ -1,7 +1,6 @@
 """Finds the names of people in a text, with a model for named entity recognition."""
 
 import json
-from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +13,7 @@ _FILES = ("config.json", "vocab.txt", "model.safetensors")
 NAME_FINDER_RECIPE = ModelRecipe("dslim/bert-base-NER", _FILES, "onnx-int8", convert_bert)
 
 _MAX_TOKENS = 128
+_WITHIN_NAME = ("", " ", "-", "'", "’")
 
 
 class NameFinder:
@@ -41,6 +41,10 @@ class NameFinder:
             return labels[encoding.word_ids.index(word)] in self._person_labels
 
         words = dict.fromkeys(word for word in encoding.word_ids if word is not None)
-        runs = [list(run) for is_name, run in groupby(words, is_person) if is_name]
-        spans = [[encoding.word_to_chars(word) or (0, 0) for word in run] for run in runs]
-        return [text[span[0][0] : span[-1][1]] for span in spans]
+        spans: list[tuple[int, int]] = []
+        for word in filter(is_person, words):
+            start, end = encoding.word_to_chars(word) or (0, 0)
+            if spans and text[spans[-1][1] : start] in _WITHIN_NAME:
+                start, _ = spans.pop()
+            spans.append((start, end))
+        return [text[start:end] for start, end in spans]

@@ -9,7 +9,7 @@ import numpy as np
 from domain.errors import Outage
 from domain.protocols import Progress
 from domain.report import Notice
-from inference.cache import ModelCache, damaged_model_error
+from inference.cache import ModelCache
 from inference.runtime import configure_libraries, total_memory
 from speech.audio import SAMPLE_RATE
 from speech.engine import Engine
@@ -102,9 +102,4 @@ def _build_engine(config: EngineConfig, cache: ModelCache, progress: Progress) -
     if missing := find_missing_requirement(config):
         raise RuntimeError(missing)
     spec = ENGINES[config.engine]
-    create_engine = spec.import_engine(config.device)
-    folder = cache.get(spec.recipe(config.model), progress)
-    try:
-        return create_engine(folder)
-    except Exception as error:
-        raise damaged_model_error(folder, error) from error
+    return cache.load(spec.recipe(config.model), spec.import_engine(config.device), progress)

@@ -27,8 +27,6 @@ _MIN_SIMILARITY = 54
 _CONFIDENCE_PENALTY = 28
 # A short term, and a term that would replace a single familiar word, need this similarity.
 _MIN_STRICT_SIMILARITY = 80
-# A word that is in no dictionary and not on screen is taken for a term of the user's from this similarity on.
-_MIN_VOCABULARY_SIMILARITY = 84
 # A term of up to this many characters counts as short.
 _MAX_SHORT_TERM_LENGTH = 4
 # A word of this frequency is familiar. A rarer one is as likely to be a guess at jargon as an unknown word is.
@@ -78,8 +76,8 @@ def correct_spelling(
 ) -> list[Word]:
     """Return the words with misheard terms respelled.
 
-    Without `score_texts`, only the cases that need no scoring are corrected: homophones of a term, uncommon words
-    that already have a term's letters, and unknown words that are very like a term of the user's `vocabulary`.
+    Without `score_texts`, only the cases that need no scoring are corrected: homophones of a term, and uncommon
+    words that already have a term's letters. A term of the user's `vocabulary` never gives way to one on screen.
     """
     words = resolve_homophones(words, terms, written_words)
 
@@ -91,15 +89,8 @@ def correct_spelling(
         for candidate in _find_candidates(words, terms, language)
         if candidate.term in vocabulary or not has_vocabulary(words[candidate.first : candidate.stop])
     ]
-
-    def is_certain(candidate: Respelling) -> bool:
-        if candidate.known_word_confidence:
-            return False
-        is_unwritten = comparison_key(words[candidate.first].text) not in written_words
-        is_asked_for = candidate.term in vocabulary and candidate.stop - candidate.first == 1 and is_unwritten
-        return candidate.similarity >= (_MIN_VOCABULARY_SIMILARITY if is_asked_for else 100)
-
-    accepted = _drop_overlapping(filter(is_certain, candidates))
+    exact_matches = [each for each in candidates if each.similarity == 100 and not each.known_word_confidence]
+    accepted = _drop_overlapping(exact_matches)
     doubtful = [each for each in candidates if not any(each.overlaps(other) for other in accepted)]
     if doubtful and score_texts is not None:
         accepted += _accept_by_score(words, doubtful[:_MAX_SCORED_CANDIDATES], score_texts)

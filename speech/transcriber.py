@@ -138,6 +138,7 @@ class _BatchTranscriber:
                 result += self._correct_spelling(_start_after_gaps(words, missed), window, clip, self.language)
         for gap, words in gaps:
             result += self._transcribe_gap(gap, words)
+            progress(0.5)
         progress(0.8)
         if halves:
             retries = [(half, self.recognizer.prepare(read_window(half, self.audio))) for half in halves]

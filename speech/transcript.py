@@ -57,13 +57,9 @@ class TranscriptMaker:
 
     def from_captions(self, captions: Captions, media: Path | None, duration: float, progress: Progress) -> Transcript:
         """Make the transcript of captions. If they name no speaker, the sound of `media` is asked for them."""
-        respelled = respell_captions(captions.words, self.options.vocabulary, captions.language)
-        transcript = self._label_captions(captions._replace(words=respelled), media, duration, progress)
-        if self.options.vocabulary and respelled == captions.words:
-            message = "The vocabulary changed nothing. In captions it mends only words that are nearly spelled like it."
-            warnings = [*transcript.warnings, Notice(code="option_ignored", message=message)]
-            return transcript.model_copy(update={"warnings": warnings})
-        return transcript
+        words, notices = respell_captions(captions.words, self.options.vocabulary, captions.language)
+        transcript = self._label_captions(captions._replace(words=words), media, duration, progress)
+        return transcript.model_copy(update={"warnings": [*transcript.warnings, *notices]})
 
     def _label_captions(
         self, captions: Captions, media: Path | None, duration: float, progress: Progress
@@ -72,14 +68,15 @@ class TranscriptMaker:
             return captions.to_transcript()
         self.scratch.mkdir(exist_ok=True)
         track = choose_track(media, duration, self.scratch, sub_progress(progress, 0, 0.5))
-        words = sorted((word for word in captions.words if word.start < duration), key=lambda word: word.start)
+        words = [word for word in captions.words if word.start < duration]
         speech = merge(span for window in track.windows for span in window.spans)
         if not words or speech_shares(words, speech).mean() < _MIN_SPOKEN_SHARE:
             return captions.to_transcript()
         words, warnings = self._label(words, track, sub_progress(progress, 0.5, 1), times_are_exact=False)
         speakers = {word.speaker: SpeakerOrigin() for word in words if word.speaker}
-        late_words = [word for word in captions.words if word.start >= duration]
-        transcript = captions._replace(words=words + late_words).to_transcript()
+        labelled = iter(words)
+        all_words = [next(labelled) if word.start < duration else word for word in captions.words]
+        transcript = captions._replace(words=all_words).to_transcript()
         return transcript.model_copy(update={"speakers": speakers, "warnings": warnings})
 
     @property

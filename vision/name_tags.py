@@ -14,6 +14,11 @@ from vision.text_lines import TextLine
 # A tag is at most this share of the picture's height, and has at most this many words.
 _MAX_HEIGHT = 0.075
 _MAX_WORDS = 5
+# These are shares of the picture. The corner leaves room for black bars around the speaker's video.
+_CORNER_WIDTH = 0.18
+_CORNER_HEIGHT = 0.15
+_SIDE_TILE_WIDTH = 0.27
+_MAX_SIDE_TILE_TAG_HEIGHT = 0.045
 # What follows one of these is an addition to the name, such as pronouns, a company or "Guest".
 _ADDITION = re.compile(r"[(\[|（]| [-–] ")
 # The border of a tile is looked for within this many heights of the tag.
@@ -27,13 +32,15 @@ _MIN_CHROMA = 45
 
 
 def read_name_tags(image: Image, reader: OcrReader) -> list[NameTag]:
-    """Return the short lines of small, light text on a dark ground."""
+    """Return the short lines of small, light text on a dark ground that stand where a call names its speaker."""
     tags = []
     grey = to_grey(image)
     for line in reader.read(image).lines:
         text = tag_text(line.text)
-        if text and line.height <= _MAX_HEIGHT and _is_light_on_dark(grey[line.to_slices(grey.shape)]):
-            is_highlighted = _is_in_coloured_corner(line, image)
+        if not text or line.height > _MAX_HEIGHT or not _is_light_on_dark(grey[line.to_slices(grey.shape)]):
+            continue
+        is_highlighted = _is_in_coloured_corner(line, image)
+        if is_highlighted or _is_placed_as_active_speaker(line):
             tags.append(NameTag(text=text, left=line.left, bottom=line.bottom, is_highlighted=is_highlighted))
     return tags
 
@@ -42,6 +49,12 @@ def tag_text(line: str) -> str:
     """Return a line without additions and without the signs that an icon is read as. A long line gives nothing."""
     name = re.search(r"[^\W\d_]{2}.*\w|[^\W\d_][.'’].*\w|[^\W\d_]{2}", _ADDITION.split(line)[0])
     return name[0] if name and len(name[0].split()) <= _MAX_WORDS else ""
+
+
+def _is_placed_as_active_speaker(line: TextLine) -> bool:
+    """Return whether a line is in the picture's lower left corner, or in a small tile beside a shared screen."""
+    is_in_corner = line.left <= _CORNER_WIDTH and line.bottom >= 1 - _CORNER_HEIGHT
+    return is_in_corner or (line.left >= 1 - _SIDE_TILE_WIDTH and line.height <= _MAX_SIDE_TILE_TAG_HEIGHT)
 
 
 def _is_light_on_dark(grey: Image) -> bool:

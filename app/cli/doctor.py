@@ -123,8 +123,8 @@ def _check_writer(cache: ModelCache, model: str | None) -> str:
             WRITER_UNAVAILABLE, f"{memory_text}, and {name} needs {MIN_MEMORY_BYTES / 1e9:.0f} GB. {advice}"
         )
     if recipe := stored_recipe(model, cache):
-        _check_cached(cache, recipe)
-    elif not is_ready(model, cache):
+        return f"{_check_cached(cache, recipe)} {memory_text}."
+    if not is_ready(model, cache):
         raise ShowtellError(WRITER_UNAVAILABLE, f"{name} is not here. Run `showtell models download`.")
     return f"{name} is ready. {memory_text}."
 

@@ -15,6 +15,7 @@ from inference.cache import ModelCache, ModelRecipe
 from inference.embeddings import embedding_recipe
 from inference.entailment import entailment_recipe
 from inference.llm.writer_weights import stored_recipe, writer_name, writer_weights
+from inference.manifest import find_damage
 from inference.person_names import NAME_FINDER_RECIPE
 from speech.engines.registry import model_recipe
 from speech.loading import find_missing_requirement, large_config, whisper_configs
@@ -73,7 +74,7 @@ def _verify_or_download(cache: ModelCache, recipe: ModelRecipe, progress: Progre
     try:
         return cache.get_verified(recipe, progress)
     except Outage:
-        if not cache.is_unverifiable(recipe):
+        if not cache.is_unverifiable(recipe) or find_damage(cache.path(recipe), read_contents=True):
             raise
         typer.echo(f"{recipe.source} has no checksums and could not be fetched again, so it is unverified.", err=True)
         return cache.path(recipe)

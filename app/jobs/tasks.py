@@ -147,7 +147,7 @@ def make_transcript(
     from speech.transcript import TranscriptMaker
 
     def load_encoder(progress: Progress) -> VoiceEncoder:
-        return VoiceEncoder(models.cache.get(voice_recipe(models.speaker_model), progress))
+        return models.cache.load(voice_recipe(models.speaker_model), VoiceEncoder, progress)
 
     maker = TranscriptMaker(folder.scratch, options, load_encoder)
     if folder.captions.exists():
@@ -165,7 +165,6 @@ def name_speakers(
     progress: Progress, models: StageModels, folder: JobFolder, transcript: Transcript, limits: Limits
 ) -> Transcript:
     """Replace the numbers of speakers with the names that they say, or that the screen shows for them."""
-    from domain.recording import Recording
     from speech.speakers.naming import SpeakerNamer
 
     def read_tags(times: Sequence[float]) -> dict[float, list[NameTag]]:
@@ -177,7 +176,7 @@ def name_speakers(
         stills = read_stills(folder.media, times, limits, sub_progress(progress, 0, 0.8))
         return {time: read_name_tags(image, reader) for time, image in stills}
 
-    tag_reader = read_tags if folder.load(outputs.PROBE, Recording).has_picture else None
+    tag_reader = read_tags if folder.has(outputs.VISION) else None  # Without it, the screen could not be read.
     namer = SpeakerNamer(transcript, models.cache, models.entailment_model, tag_reader, sub_progress(progress, 0.8, 1))
     return namer.name_speakers()
 

@@ -17,11 +17,14 @@ from rapidfuzz.distance import Levenshtein
 
 from domain.errors import Outage
 from domain.text import comparison_key, one_line
-from inference.llm.endpoint import MAX_RETRIES, Endpoint, remove_foreign_headers
+from inference.llm.endpoint import Endpoint, remove_foreign_headers
 from speech.audio import BYTES_PER_SAMPLE, SAMPLE_RATE, Samples
 from speech.sentences import Word, split_into_words, spread_over_time
 
 _PARALLEL_REQUESTS = 4
+# With these, a batch of eight clips fails before the job's watchdog would take the silence for a hung process.
+_TIMEOUT_S = 120
+_MAX_RETRIES = 1
 
 
 class EndpointEngine:
@@ -34,8 +37,8 @@ class EndpointEngine:
         self._client = openai.OpenAI(
             base_url=endpoint.base_url,
             api_key=endpoint.api_key.get_secret_value() or "none",
-            timeout=endpoint.timeout,
-            max_retries=MAX_RETRIES,
+            timeout=_TIMEOUT_S,
+            max_retries=_MAX_RETRIES,
             http_client=openai.DefaultHttpxClient(event_hooks={"request": [remove_foreign_headers]}),
         )
         self._has_word_times = True

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+
 from domain.errors import Outage
 from domain.evidence import SpeakerOrigin, Transcript
 from domain.protocols import Progress, sub_progress
@@ -15,7 +17,7 @@ from domain.report import Notice, Segment
 from inference.cache import ModelCache
 from inference.entailment import EntailmentModel, entailment_recipe
 from inference.person_names import NAME_FINDER_RECIPE, NameFinder
-from speech.speakers.tag_names import ReadTags, match_name_tags
+from speech.speakers.tag_names import ReadTags, TagMatch, match_name_tags
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +28,8 @@ _MAX_NAMES_TESTED = 6
 # An introduction entails both. Either alone also follows from some sentences that address or present someone else.
 _HYPOTHESES = ("My name is {name}.", "The speaker is {name}.")
 _MIN_ENTAILMENT = 0.93
+# From this similarity on, out of 100, a name that was heard is taken for the one on a tag.
+_SAME_NAME = 65
 
 
 class _Name(NamedTuple):
@@ -61,23 +65,17 @@ class SpeakerNamer:
         return transcript.model_copy(update={"segments": segments, "speakers": speakers})
 
     def _find_names(self) -> dict[str, _Name]:
-        """A tag comes before an introduction, since it is spelled as its owner wants. No name is given twice."""
+        """Return the names by speaker. No name is given twice."""
         sentences = defaultdict(list)
         for segment in self.transcript.segments:
             if segment.speaker in self.transcript.speakers:
                 sentences[segment.speaker].append(segment)
         tags = match_name_tags(sentences, self.read_tags, self._is_person) if self.read_tags else {}
-        found = {
-            speaker: _Name(match.tag.text, SpeakerOrigin(source="name_tag", evidence=[match.segment_id]))
-            for speaker, match in tags.items()
-        }
+        names: dict[str, _Name] = {}
         for done, (speaker, segments) in enumerate(sentences.items()):
             self.progress(done / len(sentences))
-            if speaker not in found and (name := self._find_introduction(segments[:_OPENING_SENTENCES])):
-                found[speaker] = name
-        names: dict[str, _Name] = {}
-        for speaker, name in found.items():
-            if name.text not in {*sentences, *(other.text for other in names.values())}:
+            name = _choose_name(tags.get(speaker), self._find_introduction(segments[:_OPENING_SENTENCES]))
+            if name and name.text not in {*sentences, *(other.text for other in names.values())}:
                 names[speaker] = name
         return names
 
@@ -100,12 +98,21 @@ class SpeakerNamer:
 
     @cached_property
     def _name_finder(self) -> NameFinder:
-        return NameFinder(self.cache.get(NAME_FINDER_RECIPE, sub_progress(self.progress, 0, 0)))
+        return self.cache.load(NAME_FINDER_RECIPE, NameFinder, sub_progress(self.progress, 0, 0))
 
     @cached_property
     def _entailment(self) -> EntailmentModel:
         recipe = entailment_recipe(self.transcript.language, self.entailment_model)
-        return EntailmentModel(self.cache.get(recipe, sub_progress(self.progress, 0, 0)))
+        return self.cache.load(recipe, EntailmentModel, sub_progress(self.progress, 0, 0))
+
+
+def _choose_name(match: TagMatch | None, introduction: _Name | None) -> _Name | None:
+    """A tag is spelled as its owner wants. But it may be a device's or a room's, so it gives way to another name."""
+    if match is None:
+        return introduction
+    if introduction and fuzz.WRatio(match.tag.text, introduction.text, processor=str.casefold) < _SAME_NAME:
+        return introduction
+    return _Name(match.tag.text, SpeakerOrigin(source="name_tag", evidence=[match.segment_id]))
 
 
 def _may_hold_a_name(sentence: str) -> bool:

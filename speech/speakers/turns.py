@@ -24,7 +24,7 @@ _REFINEMENTS = 2
 
 
 def assign_voices(words: Sequence[Word], embeddings: Vectors, count: int | None, *, times_are_exact: bool) -> Labels:
-    """Return the number of each word's voice. If the times are only estimates, no sentence is split."""
+    """Return the number of each word's voice. If the times are only estimates, a sentence is split only at a pause."""
     seconds = np.array([max(word.end - word.start, 0.05) for word in words])
     phrases = list(split_phrases(words))
     phrases = [phrase for phrase in phrases if seconds[phrase].sum() >= _MIN_PHRASE_S] or phrases

@@ -32,6 +32,7 @@ def test_only_a_speakers_own_introduction_names_them(models):
         (3, "I'm French, and I agree with Ada."),
         (4, "Hello, my name is Ada Lovelace."),
         (5, "Alan here."),
+        (6, "Hi, I'm Irène Joliot-Curie."),
     )
     assert named(models, transcript) == {
         "Speaker 1": ("voice",),
@@ -39,6 +40,7 @@ def test_only_a_speakers_own_introduction_names_them(models):
         "Speaker 3": ("voice",),
         "Speaker 4": ("voice",),
         "Alan": ("introduction", "s25"),
+        "Irène Joliot-Curie": ("introduction", "s30"),
     }
 
 
@@ -71,6 +73,15 @@ def test_a_tag_names_a_speaker_only_if_it_follows_the_voice(models, first, secon
     assert list(names) == expected
     if expected != NUMBERED:
         assert list(names.values()) == [("name_tag", "s0"), ("name_tag", "s5")]
+
+
+def test_a_tag_spells_the_name_that_was_heard_but_gives_way_to_another(models):
+    transcript = transcript_of((1, "My name is Aida Loveless."), (2, "My name is Alan Turing."))
+    tags = [[tag("Ada Lovelace")], [tag("iPhone")]]
+    assert named(models, transcript, lambda times: {time: tags[int(time // 5)] for time in times}) == {
+        "Ada Lovelace": ("name_tag", "s0"),
+        "Alan Turing": ("introduction", "s5"),
+    }
 
 
 def test_without_the_models_speakers_keep_their_numbers_with_a_warning(tmp_path, hub):

@@ -63,6 +63,13 @@ def test_captions_get_speakers_from_the_sound_unless_they_have_their_own(
     assert turns(maker.from_captions(captions, talk_of_two, 42, no_progress)) == expected
 
 
+def test_the_words_of_overlapping_cues_keep_their_order(tmp_path, load_voices, talk_of_two):
+    captions = caption_file(tmp_path, (1, 6, "today we are going to look at"), (3, 9, "how the budget was made"))
+    maker = TranscriptMaker(tmp_path, Options(mode="full"), load_voices)
+    (segment,) = maker.from_captions(captions, talk_of_two, 42, no_progress).segments
+    assert (segment.speaker, segment.text) == ("Speaker 1", "today we are going to look at how the budget was made")
+
+
 def test_captions_over_silence_get_no_speakers(tmp_path, load_voices):
     silence = write_clip(tmp_path / "silence.mka", 10, None, np.zeros(160_000, np.float32))
     maker = TranscriptMaker(tmp_path, Options(mode="full"), load_voices)

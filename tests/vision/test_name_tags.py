@@ -6,7 +6,7 @@ from PIL import Image
 
 from domain.protocols import no_progress
 from domain.recording import DEFAULT_LIMITS
-from tests.support.clips import call_picture, slide, write_clip
+from tests.support.clips import call_picture, canvas, write, write_clip
 from vision.name_tags import read_name_tags, tag_text
 from vision.ocr import OcrReader
 from vision.ocr_models import OcrModels
@@ -31,11 +31,24 @@ def read(models, tmp_path_factory):
 @pytest.mark.parametrize("border", [(35, 217, 89), (127, 133, 245)], ids=["green", "violet"])
 @pytest.mark.parametrize("active", [*NAMES, None])
 def test_only_the_tag_in_the_bordered_tile_is_highlighted(read, active, border):
-    assert read(call_picture(NAMES, active, border)) == {name: name == active for name in NAMES}
+    assert read(call_picture(NAMES, active, border)) == {NAMES[2]: False} | ({active: True} if active else {})
 
 
-def test_dark_text_on_a_slide_is_no_tag(read):
-    assert read(slide("History", "Ada Lovelace", size=(1280, 720))) == {}
+@pytest.mark.parametrize(
+    ("at", "size", "paper", "ink", "is_tag"),
+    [
+        ((20, 685), 18, "black", "white", True),
+        ((1070, 100), 14, "black", "white", True),
+        ((20, 685), 18, "white", "black", False),
+        ((60, 40), 36, "black", "white", False),
+        ((60, 300), 22, "black", "white", False),
+    ],
+    ids=["speaker view", "beside a shared screen", "footer", "title", "line of a slide"],
+)
+def test_a_tag_is_light_text_where_calls_put_it(read, at, size, paper, ink, is_tag):
+    picture, pen = canvas((1280, 720), paper)
+    write(pen, at, "Isaac Newton", size, ink)
+    assert read(picture) == ({"Isaac Newton": False} if is_tag else {})
 
 
 @pytest.mark.parametrize(
