@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from pathlib import Path
 
 import jiwer
@@ -56,21 +55,14 @@ def speech(data: Path) -> None:
     _print_error_rates("Word error rate in the default mode, %", clips, whole, "Showtell")
 
     talks = scored(data, data.glob("data/scripted/*.mp4"), transcribe)
-    print_table("Talks in the default mode", {"scripted": means((s for *_, s in talks.values()), "terms_heard")})
+    terms_heard = means((scores for *_, scores in talks.values()), "terms_heard")["terms_heard"]
+    print_table("Talks in the default mode", {"scripted": {"terms_heard": f"{terms_heard:.3f}"}})
 
-    hindi = data / "data/videos/spoken_linux_commands_hi.ogv"
-    cues = hindi.with_suffix(".script.srt").read_text(encoding="utf-8-sig").splitlines()
-    script = " ".join(line for line in cues if not line.isdigit() and "-->" not in line)
-    (report,) = transcribe(hindi).lines
-    usage, rate = report["usage"]["speech"], 100 * jiwer.cer(*map(_letters, (script, spoken(report))))
-    row = {"model": usage["method"], "seconds": usage["seconds"], "characters unlike its script, %": rate}
-    print_table("Hindi", {"screencast": row})
+    (report,) = transcribe(data / "data/videos/spoken_linux_commands_hi.ogv").lines
+    usage = report["usage"]["speech"]
+    row = {"model": usage["method"], "length, s": report["video"]["duration"], "transcribed in, s": usage["seconds"]}
+    print_table("Hindi, whose first sentences follow", {"screencast": row})
     print("", *(segment["text"] for segment in report["transcript"][:12]), sep="\n")
-
-
-def _letters(text: str) -> str:
-    """Keep letters, digits and the marks that are Devanagari's vowels."""
-    return "".join(character for character in text.lower() if unicodedata.category(character)[0] in "LMN")
 
 
 def transcription(data: Path) -> None:

@@ -17,6 +17,7 @@ from tokenizers import Tokenizer
 
 from inference.runtime import open_onnx_session, open_openvino_model
 from speech.audio import Samples
+from speech.engines.parakeet.numerals import write_numerals
 from speech.sentences import Word
 from speech.spectrogram import FRAME_S, mel_spectrogram
 
@@ -64,7 +65,7 @@ class Parakeet:
 
     def transcribe(self, clips: Sequence[Samples], language: str | None) -> list[list[Word]]:
         decoded = self._decode_greedily([self._encode(clip) for clip in clips], self._foreign_tokens(language))
-        return [self._to_words(tokens) for tokens in decoded]
+        return [write_numerals(self._to_words(tokens), language) for tokens in decoded]
 
     def _foreign_tokens(self, language: str | None) -> list[int]:
         """Return the tokens in a script that the language does not use. A short clip can pass for another language."""
