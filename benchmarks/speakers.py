@@ -40,8 +40,10 @@ def _row(reports: list[Json], truths: list[list[Turn]]) -> dict[str, object]:
 
 def _peer_seconds(path: Path) -> dict[str, float]:
     command = [PEERS / "python", "-m", "benchmarks.peer_faster_whisper", weights("faster-whisper", "small")]
-    beam_sizes = {"faster-whisper small": 5, "the same, greedy": 1}
-    return {name: run([*command, size, path]).lines[0]["seconds"] for name, size in beam_sizes.items()}
+    return {
+        f"faster-whisper small, {decoding}": run([*command, decoding, path]).lines[0]["seconds"]
+        for decoding in ("default", "greedy")
+    }
 
 
 def _read_rttm(path: Path) -> dict[str, list[Turn]]:
