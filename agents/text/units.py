@@ -37,19 +37,19 @@ class Quantity:
     """The unit as it was written."""
     slack: tuple[float, float] = (1, 1)
     """The lowest and highest multiple of the value that a hedge such as `about` allows."""
+    temperature_scale: str | None = None
+    """`C` or `F`, if the text names the scale of a number of degrees."""
 
     @property
     def is_year(self) -> bool:
         return not self.measured and not self.word.endswith("s") and self.value in range(1800, 2101)
 
     def matches(self, other: "Quantity") -> bool:
-        """Return whether the other quantity equals this one, overlaps its range, or rounds it as a speaker would."""
+        """Return whether the other quantity equals this one, overlaps its range, or shortens it as a speaker would."""
         if self.measured and other.measured and self.unit != other.unit:
             return False
-        if self.unit == other.unit == "degree":
-            celsius, fahrenheit = sorted((self.value, other.value))
-            if abs(fahrenheit - 32 - 1.8 * celsius) < FAHRENHEIT_TOLERANCE:
-                return True
+        if self.unit == other.unit == "degree" and (self._is_celsius_for(other) or other._is_celsius_for(self)):
+            return True
         factor, other_factor = (self.factor, other.factor) if self.unit == other.unit else (1, 1)
         low = max(self.value * self.slack[0] * factor, other.value * other.slack[0] * other_factor)
         high = min(self.upto * self.slack[1] * factor, other.upto * other.slack[1] * other_factor)
@@ -57,7 +57,20 @@ class Quantity:
         if low <= high * (1 + tolerance):
             return True
         rounded = {float(f"{self.value:.{precision}g}") for precision in (1, 2, 3)}
+        rounded |= _cut_decimals(self.value)
         return factor == other_factor and other.value in rounded and low <= MAX_ROUNDING_RATIO * high
+
+    def _is_celsius_for(self, other: "Quantity") -> bool:
+        """Return whether this is the other's Fahrenheit in Celsius. Degrees without any scale may be an angle."""
+        scales = (self.temperature_scale, other.temperature_scale)
+        may_be_converted = scales in (("C", "F"), ("C", None), (None, "F"))
+        return may_be_converted and abs(other.value - 32 - 1.8 * self.value) < FAHRENHEIT_TOLERANCE
+
+
+def _cut_decimals(value: float) -> set[float]:
+    """Return the value with its decimals cut off after each place, as `0.87` is said for 0.87961."""
+    whole, _, decimals = f"{value:.9f}".partition(".")
+    return {float(f"{whole}.{decimals[:count]}") for count in range(1, len(decimals))}
 
 
 @cache

@@ -23,6 +23,7 @@ _PER_TIME = re.compile(
     r"(?: per |/| an (?=hour))(?P<time>second|sec|s|minute|min|hour|hr|h)"
     r"(?P<squared> squared| per second|²|\^?2|/s)?(?!\w)"
 )
+_TEMPERATURE_SCALE = re.compile(r"(?i)(?:°|degrees?)?\s?(celsius|centigrade|fahrenheit|[CF])\b")
 _SPOKEN_UNITS = {"kilo": "kg", "kilowatt hour": "kWh", "miles an hour": "mph", "miles per hour": "mph", "gig": "GB"}
 _SPOKEN_UNIT = re.compile(rf"(?<=\d )({'|'.join(_SPOKEN_UNITS)})s?\b")
 # These units are accepted as they are written, without conversion.
@@ -61,6 +62,7 @@ def _parse_quantity(match: re.Match[str]) -> Quantity:
     value = float(match["value"].replace(",", "")) * scale
     word = match["unit"] or ""
     unit, factor, measured = _parse_unit(word)
+    named_scale = _TEMPERATURE_SCALE.match(match.string, match.start("unit")) if unit == "degree" else None
     return Quantity(
         value=value,
         upto=max(float(match["upto"] or 0) * scale, value),
@@ -69,6 +71,7 @@ def _parse_quantity(match: re.Match[str]) -> Quantity:
         measured=measured,
         word=word,
         slack=_SLACK.get((match["hedge"] or "").lower(), (1, 1)),
+        temperature_scale=named_scale[1][0].upper() if named_scale else None,
     )
 
 

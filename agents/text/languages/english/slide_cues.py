@@ -4,9 +4,15 @@ import re
 
 from agents.text.languages.english.pos_tags import pos_tags
 
-SMALL_PRINT = re.compile(r"(?i)©|^(?:source|adapted from|courtesy|image)\b|licen[sc]e|rights reserved|fair use")
+# A credit or a licence notice. A line that only begins with such a word, as `Image size: 200 MB` does, is not one.
+SMALL_PRINT = re.compile(
+    r"(?i)©|^(?:sources?|images?|licen[sc]e) ?:|^(?:adapted from|courtesy of|images? (?:by|from|courtesy|removed))\b"
+    r"|licen[sc]ed under|creative commons|(?-i:\bCC[ -]BY\b)|rights reserved|fair use"
+)
+# The whole title of a slide with thanks, credits or an agenda. Only a number or a bracket may follow the word.
 BOILERPLATE_TITLE = re.compile(
-    r"(?i)thanks?|acknowledg|credits|questions\W*$|the end|agenda|outline|contents|references"
+    r"(?i)thank(?:s| you)\b(?! to\b)|(?:acknowledge?ments?|credits|questions|the end|agenda|outline|contents|references)"
+    r"[\W\d]*(?:\(.*)?$"
 )
 CAPTION = re.compile(r"(?i)(?:fig(?:ure|\.)?|table|exhibit) ?\d")
 # The end of a title that continues an earlier slide, such as `(cont.)` or `(2 of 3)`.
