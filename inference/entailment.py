@@ -42,6 +42,13 @@ def entailment_recipe(language: str | None, english_model: str | None = None) ->
 
 
 class EntailmentModel:
+    """Remembers its results. The cache refers only to the classifier, so that no cycle keeps the weights in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self.infer = lru_cache(_CACHED_PAIRS)(_Classifier(folder).infer)
+
+
+class _Classifier:
     def __init__(self, folder: Path) -> None:
         from tokenizers import Tokenizer
 
@@ -53,9 +60,8 @@ class EntailmentModel:
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         self._tokenizer.no_padding()
         self._session = open_onnx_session(folder / "model.onnx")
-        self.infer = lru_cache(_CACHED_PAIRS)(self._infer)
 
-    def _infer(self, premise: str, hypothesis: str) -> Inference:
+    def infer(self, premise: str, hypothesis: str) -> Inference:
         ids = self._tokenizer.encode(premise, hypothesis).ids
         inputs = {
             "embedded": self._embeddings[ids][None].astype(np.float32),

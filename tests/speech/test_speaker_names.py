@@ -1,5 +1,7 @@
 """Naming speakers by their introductions and their name tags, with the real models."""
 
+import gc
+
 import pytest
 
 from domain.evidence import NameTag, SpeakerOrigin, Transcript
@@ -42,6 +44,20 @@ def test_only_a_speakers_own_introduction_names_them(models):
         "Alan": ("introduction", "s25"),
         "Irène Joliot-Curie": ("introduction", "s30"),
     }
+
+
+def test_the_models_leave_memory_with_the_job_and_need_no_garbage_collection(models):
+    def count_sessions():
+        return sum(type(each).__name__ == "InferenceSession" for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = count_sessions()
+        assert list(named(models, transcript_of((1, "My name is Ada Lovelace.")))) == ["Ada Lovelace"]
+        assert count_sessions() == before
+    finally:
+        gc.enable()
 
 
 def tag(text, left=0.01, bottom=0.99, is_highlighted=False):
