@@ -11,8 +11,8 @@ SMALL_PRINT = re.compile(
 )
 # The whole title of a slide with thanks, credits or an agenda. Only a number or a bracket may follow the word.
 BOILERPLATE_TITLE = re.compile(
-    r"(?i)thank(?:s| you)\b(?! to\b)|(?:acknowledge?ments?|credits|questions|the end|agenda|outline|contents|references)"
-    r"[\W\d]*(?:\(.*)?$"
+    r"(?i)thank(?:s| you)\b(?! to\b)"
+    r"|(?:acknowledge?ments?|credits|questions|the end|agenda|outline|contents|references)[\W\d]*(?:\(.*)?$"
 )
 CAPTION = re.compile(r"(?i)(?:fig(?:ure|\.)?|table|exhibit) ?\d")
 # The end of a title that continues an earlier slide, such as `(cont.)` or `(2 of 3)`.
