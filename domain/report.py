@@ -250,4 +250,4 @@ class Report(Model):
     @property
     def shows_speakers(self) -> bool:
         """Whether the sentences are worth labelling. One voice throughout is not, unless the captions label it."""
-        return [participant.source != "captions" for participant in self.participants] != [True]
+        return len(self.participants) != 1 or self.participants[0].source == "captions"

@@ -1,14 +1,13 @@
 """Models that read a question together with a text: a reranker scores the text, and a reader finds the answer in it."""
 
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from inference.bert_model import BertModel
 from inference.cache import ModelRecipe
 from inference.embeddings import MODEL_FILES, convert_bert
-from inference.runtime import open_onnx_session
 
 _ENGLISH_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _MULTILINGUAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
@@ -36,36 +35,20 @@ class AnswerSpan(NamedTuple):
 
 class _CrossEncoder:
     def __init__(self, folder: Path) -> None:
-        from tokenizers import Tokenizer
-
-        self._token_embeddings = np.load(folder / "tokens.npy", mmap_mode="r")
-        self._position_embeddings = np.load(folder / "positions.npy", mmap_mode="r")
-        self._second_text = np.load(folder / "second_text.npy")
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
-        self._tokenizer.no_padding()
-        self._session = open_onnx_session(folder / "model.onnx")
-
-    def _run(self, question: str, text: str) -> tuple[Any, NDArray[np.float32]]:
-        """Return the pair's encoding and the model's output. On a CPU, a padded batch would be no faster."""
-        encoding = self._tokenizer.encode(question, text)
-        embedded = self._token_embeddings[encoding.ids] + self._position_embeddings[: len(encoding.ids)]
-        embedded += np.outer(encoding.type_ids, self._second_text)
-        inputs = {"embedded": embedded[None], "mask": np.ones((1, len(embedded)), np.int32)}
-        return encoding, self._session.run(None, inputs)[0][0]
+        self._model = BertModel(folder, _MAX_TOKENS)
 
 
 class Reranker(_CrossEncoder):
     def score(self, question: str, text: str) -> float:
         """Return a text's relevance to the question as a logit, from about -11 to 11."""
-        return float(self._run(question, text)[1][0])
+        return float(self._model.run(question, text)[1][0])
 
 
 class Reader(_CrossEncoder):
     """An English model for extractive question answering, which was also trained on questions without an answer."""
 
     def read(self, question: str, text: str) -> AnswerSpan:
-        encoding, logits = self._run(question, text)
+        encoding, logits = self._model.run(question, text)
         tokens = [index for index, sequence in enumerate(encoding.sequence_ids) if sequence == 1]
         if not tokens:
             return AnswerSpan(0, 0, -np.inf)

@@ -3,11 +3,9 @@
 import json
 from pathlib import Path
 
-import numpy as np
-
+from inference.bert_model import BertModel
 from inference.cache import ModelRecipe
 from inference.embeddings import convert_bert
-from inference.runtime import open_onnx_session
 
 _FILES = ("config.json", "vocab.txt", "model.safetensors")
 NAME_FINDER_RECIPE = ModelRecipe("dslim/bert-base-NER", _FILES, "onnx-int8", convert_bert)
@@ -20,22 +18,14 @@ class NameFinder:
     """The model was trained on English. It finds many names in other languages that use the Latin script."""
 
     def __init__(self, folder: Path) -> None:
-        from tokenizers import Tokenizer
-
         labels = json.loads((folder / "config.json").read_bytes())["label2id"]
         self._person_labels = {labels["B-PER"], labels["I-PER"]}
-        self._token_embeddings = np.load(folder / "tokens.npy", mmap_mode="r")
-        self._position_embeddings = np.load(folder / "positions.npy", mmap_mode="r")
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
-        self._session = open_onnx_session(folder / "model.onnx")
+        self._model = BertModel(folder, _MAX_TOKENS)
 
     def find(self, text: str) -> list[str]:
         """Return the names as the text writes them."""
-        encoding = self._tokenizer.encode(text)
-        embedded = self._token_embeddings[encoding.ids] + self._position_embeddings[: len(encoding.ids)]
-        inputs = {"embedded": embedded[None], "mask": np.ones((1, len(embedded)), np.int32)}
-        labels = self._session.run(None, inputs)[0][0].argmax(axis=1)
+        encoding, logits = self._model.run(text)
+        labels = logits.argmax(axis=1)
 
         def is_person(word: int) -> bool:  # The model labels only the first token of a word.
             return labels[encoding.word_ids.index(word)] in self._person_labels

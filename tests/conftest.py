@@ -110,6 +110,12 @@ def run_vision(models, tmp_path_factory):
     return run
 
 
+def _run_speech_stage(stage, path, scratch, screen, options):
+    plan = stage.plan(path, probe(path, no_progress).readable, scratch, options, no_progress)
+    indexes = range(len(plan.pieces))
+    return plan, [stage.transcribe(plan, index, scratch, screen, options, no_progress) for index in indexes]
+
+
 @pytest.fixture(scope="session")
 def hear(models, tmp_path_factory):
     """A function that runs the speech stage on a file and returns its plan and its sentences.
@@ -121,10 +127,8 @@ def hear(models, tmp_path_factory):
     def run(path, screen=None, **option_fields):
         scratch = tmp_path_factory.mktemp("sound")
         options = Options(**option_fields)
-        plan = stage.plan(path, probe(path, no_progress).readable, scratch, options, no_progress)
-        words = []
-        for piece in range(len(plan.pieces)):
-            words += stage.transcribe(plan, piece, scratch, screen or VisionResult(), options, no_progress).words
+        plan, pieces = _run_speech_stage(stage, path, scratch, screen or VisionResult(), options)
+        words = [word for piece in pieces for word in piece.words]
         return plan, to_segments(words, plan.language)
 
     return run
@@ -145,9 +149,7 @@ def transcribe(models, load_voices, tmp_path_factory):
         stage = SpeechStage(cache, speech_settings) if speech_settings else with_base
         scratch = tmp_path_factory.mktemp("sound")
         options = Options(**option_fields)
-        plan = stage.plan(path, probe(path, no_progress).readable, scratch, options, no_progress)
-        indexes = range(len(plan.pieces))
-        pieces = [stage.transcribe(plan, index, scratch, VisionResult(), options, no_progress) for index in indexes]
+        plan, pieces = _run_speech_stage(stage, path, scratch, VisionResult(), options)
         return TranscriptMaker(scratch, options, load_voices).join_pieces(plan, pieces, no_progress)
 
     return run
