@@ -25,7 +25,7 @@ from domain.report import Span
 from inference.runtime import thread_count
 from vision.edge_diff import ContentChange
 from vision.packet_events import PacketEvent, find_events
-from vision.sampling import FrameConverter, Sample
+from vision.sampling import FrameConverter, Sample, measure_change
 
 # One sample is taken in each interval of this many seconds. A typed command can scroll away this soon after its last
 # key.
@@ -55,6 +55,9 @@ MIN_TRUSTED_GOP = 48
 class _TimedFrame(NamedTuple):
     frame: av.VideoFrame
     time: float
+    changed_at: float
+    """This is the time of the largest change from one frame to the next in the sample interval so far."""
+    change: float
 
 
 class SparseDecoder:
@@ -72,6 +75,7 @@ class SparseDecoder:
         self._compare = compare
         self._limits = limits
         self._pending: _TimedFrame | None = None  # The newest frame of the current sample interval.
+        self._last_frame: av.VideoFrame | None = None
         self._last_sample: Sample | None = None
         self._next_keyframe: Sample | None = None
         self._resume_time = 0.0
@@ -161,7 +165,8 @@ class SparseDecoder:
             self._last_sample = keyframe
             yield keyframe
         if skipped_event and self._last_sample:
-            yield replace(next_keyframe, time=max(skipped_event.start, self._last_sample.time))
+            time = max(skipped_event.start, self._last_sample.time)
+            yield replace(next_keyframe, time=time, changed_at=time)
 
     def _check_quiet_stretch(self, start: Sample, end: Sample, is_full_length: bool) -> ContentChange:
         """Compare the two ends of a stretch without events, and update how far events are trusted."""
@@ -211,7 +216,12 @@ class SparseDecoder:
                 time = max(time, self._pending.time)
                 if time // SAMPLE_INTERVAL_S != self._pending.time // SAMPLE_INTERVAL_S:
                     yield self._emit(self._pending)
-            self._pending = _TimedFrame(frame, time)
+            change = measure_change(self._last_frame, frame)
+            self._last_frame = frame
+            if self._pending and change <= self._pending.change:
+                self._pending = self._pending._replace(frame=frame, time=time)
+            else:
+                self._pending = _TimedFrame(frame, time, changed_at=time, change=change)
 
     def _drain(self) -> Iterator[Sample]:
         yield from self._decode_packet(None)
@@ -219,7 +229,7 @@ class SparseDecoder:
             yield self._emit(self._pending)
 
     def _emit(self, pending: _TimedFrame) -> Sample:
-        self._last_sample = self._converter.to_sample(pending.frame, pending.time)
+        self._last_sample = self._converter.to_sample(pending.frame, pending.time, pending.changed_at)
         self._pending = None
         return self._last_sample
 

@@ -18,6 +18,8 @@ MAX_ANALYSIS_SIDE = 960
 MAX_STORED_SIDE = 1920
 # If no pixel differs by more grey levels than this, a frame shares the grey image of the one before.
 MAX_DUPLICATE_DIFF = 12
+# To time a change, every decoded frame is compared with the one before in one row out of this many.
+CHANGE_ROW_STEP = 8
 # The pixel formats whose first plane holds the luma, in one byte for each pixel.
 PLANAR_8BIT_FORMATS = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 
@@ -27,6 +29,8 @@ class Sample:
     """A decoded frame, with a small grey copy for change detection."""
 
     time: float
+    changed_at: float
+    """This is when the picture changed most since the sample before, and so when a new slide in it appeared."""
     grey: Image
     """This has one size throughout a video, even if the video's resolution changes."""
     frame: av.VideoFrame
@@ -50,7 +54,7 @@ class FrameConverter:
         self._last_luma: Image | None = None
         self._last_grey: Image | None = None
 
-    def to_sample(self, frame: av.VideoFrame, time: float) -> Sample:
+    def to_sample(self, frame: av.VideoFrame, time: float, changed_at: float | None = None) -> Sample:
         if self._geometry is None:
             self._geometry = (*_fit_size(frame, self._pixel_aspect, MAX_ANALYSIS_SIDE), frame.rotation)
         width, height, rotation = self._geometry
@@ -60,7 +64,7 @@ class FrameConverter:
             grey = cv2.resize(luma, (width, height), interpolation=interpolation)
             self._last_luma = luma
             self._last_grey = _rotate_upright(grey, rotation)
-        return Sample(time, self._last_grey, frame, self._pixel_aspect)
+        return Sample(time, time if changed_at is None else changed_at, self._last_grey, frame, self._pixel_aspect)
 
     def _is_duplicate(self, luma: Image) -> bool:
         if self._last_luma is None or luma.shape != self._last_luma.shape:
@@ -71,8 +75,20 @@ class FrameConverter:
         """Return the brightness of a frame. The usual formats hold it in a separate plane, which is used as it is."""
         if frame.format.name not in PLANAR_8BIT_FORMATS:
             frame = self._reformatter.reformat(frame, format="yuv420p")
-        plane = frame.planes[0]
-        return np.frombuffer(cast("bytes", plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        return _luma_plane(frame)
+
+
+def measure_change(earlier: av.VideoFrame | None, later: av.VideoFrame) -> float:
+    """Return how much two frames differ in a few of their rows, or 0 where that would take a conversion."""
+    if earlier is None or not {earlier.format.name, later.format.name} <= PLANAR_8BIT_FORMATS:
+        return 0
+    before, after = _luma_plane(earlier)[::CHANGE_ROW_STEP], _luma_plane(later)[::CHANGE_ROW_STEP]
+    return float(cv2.norm(before, after, cv2.NORM_L2SQR)) if before.shape == after.shape else np.inf
+
+
+def _luma_plane(frame: av.VideoFrame) -> Image:
+    plane = frame.planes[0]
+    return np.frombuffer(cast("bytes", plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def _fit_size(frame: av.VideoFrame, pixel_aspect: float, max_side: int) -> tuple[int, int]:

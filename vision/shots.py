@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 from vision.edge_diff import MIN_CHANGED_PIXELS, ContentChange, RemovedRegion, find_removed_regions
+from vision.gradual_changes import skip_gradual_changes
 from vision.image_ops import Mask, diff_mask, edge_map, fill_bounding_boxes, resize_mask
 from vision.motion import GRID_SHAPE, MotionTracker, find_changed_cells
 from vision.sampling import Sample
@@ -105,7 +106,7 @@ class ShotDetector:
 
     def shots(self, samples: Iterable[Sample], duration: float) -> Iterator[Shot]:
         """Yield shots that cover the video from 0 to `duration` seconds, each as soon as it has ended."""
-        pairs = _pair_with_lookahead(samples)
+        pairs = _pair_with_lookahead(skip_gradual_changes(samples, self._static_area))
         first_pair = next(pairs, None)
         if first_pair is None:
             return
@@ -180,8 +181,8 @@ class ShotDetector:
             return
         if self._rate_limiters[change].try_acquire(sample.time):
             self._has_deferred_cut = False
-            yield self._finish_shot(end=sample.time)
-            self._start_shot(sample.time, sample, follows_major_change=change is _SceneChange.MAJOR)
+            yield self._finish_shot(end=sample.changed_at)
+            self._start_shot(sample.changed_at, sample, follows_major_change=change is _SceneChange.MAJOR)
         elif change is not _SceneChange.CAPTION:
             self._has_deferred_cut = True
 

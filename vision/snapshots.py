@@ -10,7 +10,7 @@ import numpy as np
 from domain.report import FrameKind
 from vision.boxes import Box, boxes_to_mask
 from vision.highlights import find_highlights
-from vision.image_ops import Image, Mask, edge_map, to_grey
+from vision.image_ops import DIFF_THRESHOLD, Image, Mask, edge_map, to_grey
 from vision.table_grids import Grid
 from vision.text_lines import TextLine
 
@@ -18,6 +18,8 @@ from vision.text_lines import TextLine
 THUMBNAIL_WIDTH = 480
 # A picture is blank if, overlays aside, less than this fraction of it is edges.
 MAX_BLANK_EDGE_FRACTION = 0.012
+# A picture is of one colour if, overlays aside, less than this fraction of it differs. A mouse pointer is that small.
+MAX_OFF_COLOUR_FRACTION = 0.001
 
 
 @dataclass(eq=False)
@@ -68,6 +70,14 @@ class CachedSnapshot:
     def is_blank(self) -> bool:
         content_edges = edge_map(self.grey) & ~boxes_to_mask(self.snapshot.overlays, self.grey.shape)
         return bool(content_edges.mean() < MAX_BLANK_EDGE_FRACTION)
+
+    @property
+    def is_one_colour(self) -> bool:
+        content = self.thumbnail[~boxes_to_mask(self.snapshot.overlays, self.grey.shape)]
+        if not content.size:
+            return False
+        differs = np.abs(content - np.median(content, axis=0)).max(axis=1) > DIFF_THRESHOLD
+        return bool(differs.mean() < MAX_OFF_COLOUR_FRACTION)
 
     def has_highlight_missing_from(self, other: "CachedSnapshot") -> bool:
         """Return whether this picture highlights something that the other does not."""

@@ -28,7 +28,7 @@ from vision.snapshots import Snapshot
 from vision.tables import extract_tables, format_table
 from vision.text_lines import TextLine, join_rows, strip_bullet
 from vision.titles import choose_title
-from vision.transitions import drop_transitions
+from vision.transitions import drop_empty_screens, drop_transitions
 
 # The quality, out of 100, at which pictures are stored.
 JPEG_QUALITY = 88
@@ -57,7 +57,7 @@ def extract_frames(
         progress(0.95 + 0.05 * index / len(snapshots))
     propagate_screen_kind(snapshots)
 
-    appearances = drop_transitions(list(merge_snapshots(snapshots)))
+    appearances = drop_empty_screens(drop_transitions(list(merge_snapshots(snapshots))))
     kept = limit_appearances(appearances, duration)
     was_limited = len(kept) < len(appearances)
     mark_repeats(kept)

@@ -1,4 +1,4 @@
-"""Drop the states that the screen only went through: fades, scrolls, and a slide passed on the way to another."""
+"""Drop the states that the screen only went through: a black screen, scrolls, and a slide that is flipped past."""
 
 from collections.abc import Sequence
 
@@ -14,6 +14,21 @@ MIN_VISIBLE_S = 0.5
 MIN_NEW_WORDS = 3
 # A screen is scrolling if less than this fraction of its lines stand in the same place in a neighbour.
 MIN_LINES_IN_PLACE = 0.3
+
+
+def drop_empty_screens(appearances: Sequence[Appearance]) -> list[Appearance]:
+    """Return the appearances without the long ones that show a single colour, unless the video shows nothing else.
+
+    Their time goes to no other appearance, since no slide is on screen then. Brief ones are dropped as transitions.
+    """
+    kept = [
+        appearance
+        for appearance in appearances
+        if appearance.duration < MAX_TRANSITION_S
+        or appearance.words
+        or not CachedSnapshot(appearance.snapshot).is_one_colour
+    ]
+    return kept or list(appearances)
 
 
 def drop_transitions(appearances: Sequence[Appearance]) -> list[Appearance]:
