@@ -9,6 +9,8 @@ from domain.report import Span, Timed
 
 T = TypeVar("T", bound=Timed)
 
+_INSTANT_S = 1e-3
+
 
 def merge(spans: Iterable[Span], gap: float = 0) -> list[Span]:
     """Sort the spans, and join those that overlap or are at most `gap` seconds apart."""
@@ -61,6 +63,15 @@ class Timeline(Generic[T]):
         """Return the items that overlap the span from `start` to `end`."""
         candidates = self._items[bisect_right(self._running_max_ends, start) : bisect_left(self._starts, end)]
         return [item for item in candidates if item.end > start]
+
+    def longest_during(self, start: float, end: float) -> T | None:
+        """Return the item that covers most of the span, such as the frame that a sentence is about.
+
+        Of equal ones it is the latest, and for a span without length it is the item at that instant.
+        """
+        end = max(end, start + _INSTANT_S)
+        latest_first = reversed(self.overlapping(start, end))
+        return max(latest_first, key=lambda item: min(item.end, end) - max(item.start, start), default=None)
 
     def starting_between(self, start: float, end: float) -> Sequence[T]:
         """Return the items that start at or after `start`, and before `end`."""

@@ -1,6 +1,5 @@
 """The synthesizer's work with a language model: from passages to checked notes, and from those to the summaries."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 
 from agents.base import Findings
@@ -33,7 +32,8 @@ from agents.synthesizer.writer.summaries import (
 )
 from agents.text.languages import rules_for
 from domain.errors import Outage
-from domain.report import Insight, Notice, Part, Topic
+from domain.report import Frame, Insight, Notice, Part, Topic
+from domain.spans import Timeline
 from domain.text import comparison_key, word_count
 from inference.llm.builtin import WRITER_UNAVAILABLE
 
@@ -44,7 +44,7 @@ SENTENCE_WORDS = 22  # This much of the word budget is kept for each sentence of
 
 def write_notes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings:
     """Return the findings with written notes, titles and summaries. Where the writer gave nothing, local ones stand."""
-    pictures = _picture_notes(earlier, local.topics)
+    pictures = _picture_notes(earlier, local.topics, llm.evidence.frames)
     unwritten = local.model_copy(update={"insights": _sort_by_time([*local.insights, *pictures])})
     if not llm.writer:
         return unwritten
@@ -191,21 +191,27 @@ def _write_parts(
     return parts
 
 
-def _picture_notes(earlier: Findings, topics: Sequence[Topic]) -> list[Insight]:
+def _picture_notes(earlier: Findings, topics: Sequence[Topic], frames: Sequence[Frame]) -> list[Insight]:
     """Turn a vision model's descriptions into notes. They have a kind of their own, since no check can verify them."""
-    starts = [topic.start for topic in topics]
-    return [
-        Insight(
-            kind="picture",
-            text=moment.description,
-            topic=topics[bisect_right(starts, moment.time) - 1].id,
-            time=moment.time,
-            evidence=[moment.frame],
-            written=True,
-        )
-        for moment in earlier.key_moments
-        if moment.described_from == "picture"
-    ]
+    chapters = Timeline(topics)
+    frames_by_id = {frame.id: frame for frame in frames}
+    notes = []
+    for moment in earlier.key_moments:
+        if moment.described_from == "picture":
+            frame = frames_by_id[moment.frame]
+            topic = chapters.longest_during(frame.start, frame.end) or topics[-1]
+            time = max(moment.time, topic.start)
+            notes.append(
+                Insight(
+                    kind="picture",
+                    text=moment.description,
+                    topic=topic.id,
+                    time=time,
+                    evidence=[frame.id],
+                    written=True,
+                )
+            )
+    return notes
 
 
 def _sort_by_time(insights: Sequence[Insight]) -> list[Insight]:

@@ -48,7 +48,7 @@ class ChapterView(NamedTuple):
     picture: Frame | None
     note_lists: list[NoteList]
     listings: list[Frame]
-    """The frames with tables or source code that are first shown in this chapter."""
+    """The frames with tables or source code whose first showing lies mostly in this chapter."""
 
 
 class ConflictView(NamedTuple):
@@ -121,7 +121,11 @@ def _conflict_views(report: Report, frames: dict[str, Frame]) -> list[ConflictVi
 
 def _chapter_views(report: Report, frames: dict[str, Frame]) -> list[ChapterView]:
     """Return a view of each topic, leaving out text that the page shows elsewhere."""
-    timeline = Timeline(report.frames)
+    chapters = Timeline(report.topics)
+    listings = defaultdict[str, list[Frame]](list)
+    for frame in report.frames:
+        if _is_listing(frame) and not frame.repeat_of and (owner := chapters.longest_during(frame.start, frame.end)):
+            listings[owner.id].append(frame)
     insights = defaultdict[str, list[Insight]](list)
     for insight in report.insights:
         if insight.kind != "conflict" and not _is_outcome(insight, report):
@@ -129,7 +133,6 @@ def _chapter_views(report: Report, frames: dict[str, Frame]) -> list[ChapterView
     parts = {part.topics[0]: part for part in report.parts if part.topics}
     views = []
     for topic in report.topics:
-        new_frames = [frame for frame in timeline.starting_between(topic.start, topic.end) if not frame.repeat_of]
         views.append(
             ChapterView(
                 topic=topic,
@@ -137,7 +140,7 @@ def _chapter_views(report: Report, frames: dict[str, Frame]) -> list[ChapterView
                 summary=topic.summary if topic.summary != report.summary else "",
                 picture=frames.get(topic.frame or ""),
                 note_lists=_note_lists(insight for insight in insights[topic.id] if insight.text != topic.summary),
-                listings=[frame for frame in new_frames if _is_listing(frame)],
+                listings=listings[topic.id],
             )
         )
     return views

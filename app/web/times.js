@@ -24,6 +24,13 @@ export function indexAt(items, time) {
   return low - 1;
 }
 
+/** The item that covers most of the span, or undefined. Of equal ones it is the latest. */
+export function longestDuring(items, start, end) {
+  const overlap = (item) => Math.min(item.end, end) - Math.max(item.start, start);
+  const during = items.slice(Math.max(indexAt(items, start), 0), indexAt(items, end) + 1).filter((item) => overlap(item) >= 0);
+  return during.reduce((best, item) => (overlap(item) >= overlap(best) ? item : best), during[0]);
+}
+
 const MIN_GAP_S = 2;
 
 /** Returns the gaps that the spans leave. The spans must be in order. */

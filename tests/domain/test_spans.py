@@ -38,3 +38,11 @@ def test_a_timeline_finds_what_a_scan_finds(some, wanted):
 @pytest.mark.parametrize(("time", "shown"), [(0, "0:00"), (59.99, "0:59"), (3599, "59:59"), (3725, "1:02:05")])
 def test_stamps(time, shown):
     assert format_time(time) == shown
+
+
+@pytest.mark.parametrize(
+    ("wanted", "start"), [((9.8, 14), 10), ((6, 10.2), 0), ((8, 12), 10), ((10, 10), 10), ((5, 5), 0), ((20, 25), None)]
+)
+def test_a_span_belongs_to_the_item_that_covers_most_of_it(wanted, start):
+    found = Timeline([Timed(start=0, end=10), Timed(start=10, end=20)]).longest_during(*wanted)
+    assert (found and found.start) == start

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from agents.library.lines import frame_at, spoken_lines
+from agents.library.lines import spoken_lines
 from agents.text.terms import index_terms
 from domain.evidence import ScreenText
 from domain.library import Passage, PassageLine, Source
@@ -124,7 +124,7 @@ def _overlay_passages(report: Report, overlays: Sequence[ScreenText]) -> Iterato
         nearby = speech.overlapping(overlay.start - CAPTION_MARGIN_S, overlay.end + CAPTION_MARGIN_S)
         spoken_terms = index_terms(" ".join(segment.text for segment in nearby))
         is_caption = len(overlay_terms.intersection(spoken_terms)) >= MIN_CAPTION_OVERLAP * len(overlay_terms)
-        frame = frame_at(frames, overlay.start)
+        frame = frames.longest_during(overlay.start, overlay.start)
         if frame and overlay.text not in indexed_texts and not is_caption:
             indexed_texts.add(overlay.text)
             yield _make_passage("shown", [PassageLine(**overlay.model_dump(), id=frame.id, frame=frame.id)])

@@ -1,6 +1,6 @@
 // The evidence for a link: the cited frames and sentences, or for a plain time whatever was shown and said then.
 import { copyButton, fill, h } from "../dom.js";
-import { indexAt, formatTime } from "../times.js";
+import { indexAt, formatTime, longestDuring } from "../times.js";
 import { picture } from "./links.js";
 import { showsSpeakers } from "./speakers.js";
 
@@ -14,20 +14,25 @@ export function evidencePanel(report, links) {
     fill(element, h("p.small.faint", {}, "Choose a note or a time to play it and see what it rests on."));
   }
 
-  function around(time) {
-    const frame = report.frames[indexAt(report.frames, time)];
+  function saidAt(time) {
     const index = indexAt(report.transcript, time);
     const near = report.transcript.slice(Math.max(index, 0), index + 2);
     const segment = near.find(({ start, end }) => end > time && start < time + SPOKEN_WITHIN_S);
-    return [frame?.end >= time ? [frame] : [], segment ? [segment] : []];
+    return segment ? [segment] : [];
+  }
+
+  /** The frame that the sentence heard from `time` on is about, which is the one on screen for most of it. */
+  function shownDuring(segments, time) {
+    const { start, end } = segments.find((segment) => segment.end > time) ?? { start: time, end: time };
+    const frame = longestDuring(report.frames, Math.max(start, time), end);
+    return frame ? [frame] : [];
   }
 
   function show(time, cited) {
     let [frames, segments] = [links.framesIn(cited), links.segmentsIn(cited)];
-    const [shownThen, saidThen] = around(time);
     const fromScreen = frames.length > 0;
-    if (!fromScreen && !segments.length) segments = saidThen;
-    if (!fromScreen) frames = shownThen;
+    if (!fromScreen && !segments.length) segments = saidAt(time);
+    if (!fromScreen) frames = shownDuring(segments, time);
     const conflicts = report.correlations.filter((c) => c.kind === "conflict" && c.evidence.every((id) => cited.includes(id)));
 
     const shown = frames.map((frame) =>

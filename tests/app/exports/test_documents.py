@@ -15,6 +15,7 @@ from PIL import Image
 
 from app.cli.render import print_report
 from app.exports.formats import FORMAT_SPECS, Format, detect_format
+from app.exports.layout import build_report_view
 from app.exports.markdown import escape_markdown
 from app.exports.schema import report_schema
 from domain.errors import Conflict
@@ -138,3 +139,9 @@ def test_a_format_is_known_by_its_file_name(name):
 )
 def test_a_file_name_is_valid_anywhere(recording, name):
     assert FORMAT_SPECS[Format.MD].file_name(recording) == name
+
+
+def test_a_table_that_appears_just_before_a_chapter_is_listed_in_that_chapter(report):
+    frame = report.frames[0].model_copy(update={"start": 29.8, "end": 50})
+    view = build_report_view(report.model_copy(update={"frames": [frame]}))
+    assert [chapter.listings for chapter in view.chapters] == [[], [frame]]

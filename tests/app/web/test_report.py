@@ -202,3 +202,13 @@ def test_captions_alone_have_no_player_but_their_links_work(page, server, captio
     page.get_by_role("tabpanel").get_by_text("225 degrees").click()
     expect(evidence(page)).to_contain_text("0:05 You want a grill temperature")
     expect(page.locator("video")).to_have_count(0)
+
+
+def test_the_evidence_is_the_slide_that_is_shown_for_most_of_the_sentence(page, open_marked_up_report):
+    first, second = marked_up_report().topics
+    topics = [first.model_copy(update={"end": 29}), second.model_copy(update={"start": 29})]
+    transcript = make_segments("So much for the heat.", "Now for the size.", start=24)
+    open_marked_up_report(topics=topics, transcript=transcript, correlations=[], insights=[])
+    page.get_by_role("navigation", name="Chapters").get_by_role("link", name="Two").click()
+    expect(evidence(page)).to_contain_text("Now for the size.")
+    expect(evidence(page).get_by_role("img")).to_have_attribute("alt", re.compile("Größe"))
