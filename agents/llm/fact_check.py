@@ -10,6 +10,7 @@ import numpy as np
 
 from agents.llm.attribution import attributable_sources
 from agents.llm.context import LLMContext
+from agents.llm.figure_citations import find_figure_sentences
 from agents.llm.formulas import find_formulas, is_distinctive, is_formula_in
 from agents.llm.sources import Source, format_sources
 from agents.llm.verification import (
@@ -34,6 +35,7 @@ MIN_WORD_OVERLAP = 0.3
 MAX_KEY_SOURCES = 4  # The evidence is built around at most this many sentences or frames.
 MAX_PREMISE_WORDS = 220  # Entailment models grow unreliable on a longer premise.
 FIGURE_WEIGHT = 1.5  # In choosing evidence, a number counts for this much. The rarest word counts for 1.
+MAX_SPEECH_LEAD_S = 3.0  # A sentence about a slide may begin this long before the slide appears.
 
 
 class CheckedSentence(NamedTuple):
@@ -68,6 +70,8 @@ class FactChecker:
                 break
             passed += clause
             evidence = [source for source in sources if source in found or source in evidence]
+        spoken = self._find_spoken_figures(passed, evidence, sources)
+        evidence = [source for source in sources if source in evidence or source in spoken]
         return CheckedSentence(passed and ensure_full_stop(passed), evidence, problem)
 
     def closest_source(self, sentence: str, sources: Sequence[Source]) -> Source:
@@ -77,6 +81,23 @@ class FactChecker:
     def closest_sources(self, sentence: str, sources: Sequence[Source]) -> list[Source]:
         """Return the few sources that together have most of a sentence's words, the closest first."""
         return [sources[index] for index in self._key_sources(sentence, sources)]
+
+    def _find_spoken_figures(self, text: str, evidence: Sequence[Source], sources: Sequence[Source]) -> list[Source]:
+        """Return the sentences that say the text's figures while the frame in its evidence is on screen."""
+        frame = next((source for source in evidence if source.is_screen), None)
+        if frame is None:
+            return []
+        later_frames = [source.time for source in sources if source.is_screen and source.time > frame.time]
+        end = min([*later_frames, frame.time + self.max_distance_s])
+        speech = [
+            source
+            for source in attributable_sources(text, sources)
+            if not source.is_screen and (source in evidence or frame.time - MAX_SPEECH_LEAD_S <= source.time < end)
+        ]
+        cited = [index for index, source in enumerate(speech) if source in evidence]
+        texts = [source.text for source in speech]
+        found = find_figure_sentences(text, self.llm.language, texts, self.llm.evidence.language, cited)
+        return [speech[index] for index in found]
 
     def _check_clause(
         self, text: str, clause: str, sources: Sequence[Source], cited: Sequence[Source]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from agents.base import Findings
 from agents.synthesizer.chapter import Chapter, Note, Priority
 from agents.synthesizer.chapter_builder import build_chapters
+from agents.synthesizer.citations import cite_spoken_figures
 from agents.synthesizer.selection import consolidate_notes, count_words, select_notes
 from agents.synthesizer.specialists.registry import detect_kinds, specialists_for
 from agents.synthesizer.summary import select_highlights, summarize_chapter, write_overview
@@ -70,8 +71,8 @@ def synthesize(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Fin
         for chapter, chapter_summary in zip(chapters, chapter_summaries, strict=True)
     ]
     insights: list[Insight] = []
-    for topic, notes in zip(topics, chapter_notes, strict=True):
-        insights += sorted((_to_insight(note, topic) for note in notes), key=lambda insight: insight.time)
+    for chapter, notes in zip(chapters, chapter_notes, strict=True):
+        insights += sorted((_to_insight(note, chapter) for note in notes), key=lambda insight: insight.time)
     summary_evidence = [source_id for note in highlights for source_id in note.evidence]
     if not summary:
         summary = topics[0].summary
@@ -104,18 +105,19 @@ def _complete_topic(chapter: Chapter, summary: Sequence[Note], importance: Mappi
     """Return a chapter's topic with its summary, and with the frame that pictures it best."""
     topic = chapter.topic
 
-    def score_as_picture(frame: Frame) -> float:
+    def score_as_picture(frame: Frame) -> tuple[float, float]:
         overlap_s = min(frame.end, topic.end) - max(frame.start, topic.start)
         overlap_share = overlap_s / max(min(frame.length, topic.length), 1e-3)
-        return overlap_share * importance.get(frame.repeat_of or frame.id, 0)
+        return overlap_share * importance.get(frame.repeat_of or frame.id, 0), overlap_s
 
     update: dict[str, object] = {"frame": max(chapter.frames, key=score_as_picture).id if chapter.frames else None}
     if summary:
-        update.update(summary=summary[0].text, evidence=summary[0].evidence)
+        update.update(summary=summary[0].text, evidence=cite_spoken_figures(summary[0], chapter).evidence)
     return topic.model_copy(update=update)
 
 
-def _to_insight(note: Note, topic: Topic) -> Insight:
+def _to_insight(note: Note, chapter: Chapter) -> Insight:
+    topic = chapter.topic
     return Insight(
         kind=note.kind,
         text=note.text,
@@ -124,5 +126,5 @@ def _to_insight(note: Note, topic: Topic) -> Insight:
         speaker=note.speaker,
         owner=note.speaker if note.kind == "action" else None,
         commands=list(note.commands),
-        evidence=note.evidence,
+        evidence=cite_spoken_figures(note, chapter).evidence,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from agents.synthesizer.chapter import Chapter, Note, Priority, Sentence
+from agents.synthesizer.citations import cite_spoken_figures
 from agents.text.key_sentence import pick_key_sentence, score_as_summary, stands_alone
 from agents.text.languages import ENGLISH, rules_for
 from agents.text.salience import weighted_centroid
@@ -67,13 +68,13 @@ def select_highlights(
     for chapter in chapters:
         usable = _usable_sentences(chapter, used_ids)
         if len(usable) >= MIN_SENTENCES_FOR_HIGHLIGHT:
-            candidates.append(max(usable, key=score))
+            candidates.append((max(usable, key=score), chapter))
     chosen = []
-    for sentence in sorted(candidates, key=score, reverse=True):
+    for sentence, chapter in sorted(candidates, key=lambda candidate: score(candidate[0]), reverse=True):
         if word_count(sentence.text) <= word_budget:
-            chosen.append(sentence)
+            chosen.append(cite_spoken_figures(_quote(sentence), chapter))
             word_budget -= word_count(sentence.text)
-    return [_quote(sentence) for sentence in sorted(chosen, key=lambda sentence: sentence.segment.start)]
+    return sorted(chosen, key=lambda note: note.start)
 
 
 def summarize_chapter(chapter: Chapter, notes: Sequence[Note], used_ids: Collection[str]) -> list[Note]:

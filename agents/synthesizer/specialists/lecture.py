@@ -30,7 +30,8 @@ def find_lecture_notes(chapter: Chapter) -> Iterator[Note]:
     for question, answer in pairwise(chapter.sentences):
         if _is_answered(question, answer):
             text = f"{question.text} {answer.text}"
-            yield Note("question", text, [question.segment, answer.segment], worth=answer.worth + ANSWER_BONUS)
+            sources = [*question.note("question").sources, *answer.note("question").sources]
+            yield Note("question", text, sources, worth=answer.worth + ANSWER_BONUS)
 
 
 def _is_answered(question: Sentence, answer: Sentence) -> bool:

@@ -173,3 +173,22 @@ def test_clauses_join_back_to_their_sentence(sentence):
     clauses = split_clauses(sentence)
     assert "".join(clauses) == sentence
     assert all(clauses) or not sentence
+
+
+@pytest.mark.parametrize(
+    ("speech", "figure_sentence"),
+    [
+        (["And revenue is what you all came for.", "It landed at 3.4 million dollars."], "s2"),
+        (["We shipped 3.4 tonnes of seed.", "Revenue came to 3.4 million dollars."], "s2"),
+        (["We shipped 3.4 tonnes of seed.", "The weather was wet."], None),
+    ],
+)
+def test_a_figure_from_a_slide_cites_the_sentence_that_says_it(check, speech, figure_sentence):
+    frame = Source("f0", "The revenue was $3.4 million", 0, is_screen=True)
+    checked = check("The revenue was $3.4 million.", frame, *speech)
+    assert [source.id for source in checked.evidence] == ["f0", *filter(None, [figure_sentence])]
+
+
+def test_a_figure_a_sentence_after_its_subject_is_cited_and_not_the_same_figure_elsewhere(check):
+    speech = ["Steel prices rose by 9 percent.", SUPPLIER, "Next is the customer churn.", "It was 9 percent."]
+    assert [source.id for source in check("The customer churn was 9 percent.", *speech).evidence] == ["s2", "s3"]
