@@ -1,6 +1,6 @@
-"""The correlator's work with a language model, which gives a second opinion where screen and speech differ."""
+"""The correlator's work with models: an entailment model judges, and an endpoint may give a second opinion."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -8,16 +8,20 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from agents.base import Findings
+from agents.correlator.comparison import compare
+from agents.correlator.entailment_judge import EntailmentJudge
+from agents.correlator.slide import Slide, read_slides
 from agents.llm.chunking import PromptLine, chunk_lines, format_lines, truncate
 from agents.llm.context import LLMContext
 from agents.text.misheard import easily_confused
 from agents.text.quantities import find_quantities
-from domain.report import Correlation, Frame
+from domain.errors import Outage
+from domain.report import Correlation, Frame, Notice
 from inference.llm.structured import ReplyId, ReplyRejected, ReplySchema, StructuredRequest
 
 PAIRS_PROMPT = (
     "Each line pairs a slide's line with what the speaker said. Answer `conflict` if the speaker states another value "
-    "for the very same thing, `different` if the spoken figure is about something else (another item, a part, the "
+    "or fact for the very same thing, `different` if the speech is about something else (another item, a part, the "
     "past, a supposition), and `unsure` otherwise."
 )
 PAIRS_FORMAT = '{"pairs": [{"id": "p1", "verdict": "conflict"}]}'
@@ -58,6 +62,30 @@ class PairsReply(ReplySchema):
 
 
 def settle_disputes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings:
+    """Compare the slides with the speech again, with the models that are at hand."""
+    return _ask_second_opinion(_compare_by_entailment(local, llm), llm)
+
+
+def _compare_by_entailment(local: Findings, llm: LLMContext) -> Findings:
+    if not llm.evidence.segments or not any(frame.kind == "slide" and frame.text for frame in llm.evidence.frames):
+        return local
+    try:
+        model = llm.load_entailment()
+    except Outage as outage:
+        message = f"Only the figures on the slides were compared with the speech, and not their words. {outage}"
+        llm.warn(Notice(code="checks_weaker", message=message))
+        return local
+    slides = list(read_slides(llm.evidence, llm.embedder))
+
+    def with_progress() -> Iterator[Slide]:
+        for index, slide in enumerate(slides):
+            llm.progress(index / len(slides), "Comparing the slides with the speech")
+            yield slide
+
+    return Findings(correlations=compare(with_progress(), EntailmentJudge(model.infer)))
+
+
+def _ask_second_opinion(local: Findings, llm: LLMContext) -> Findings:
     """Ask the model about each conflict and doubtful pair, and return the correlations with its verdicts applied."""
     if not llm.writer:
         return local

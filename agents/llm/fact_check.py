@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.llm.attribution import attributable_sources
 from agents.llm.context import LLMContext
-from agents.llm.figure_citations import find_figure_sentences
+from agents.text.figure_citations import find_figure_sentences
 from agents.llm.formulas import find_formulas, is_distinctive, is_formula_in
 from agents.llm.sources import Source, format_sources
 from agents.llm.verification import (

@@ -1,6 +1,6 @@
 """Completing the evidence of a selected note that quotes a slide's figures."""
 
-from agents.llm.figure_citations import find_figure_sentences
+from agents.text.figure_citations import find_figure_sentences
 from agents.synthesizer.chapter import Chapter, Note
 from domain.report import Frame
 from domain.spans import Timeline

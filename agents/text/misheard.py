@@ -1,10 +1,14 @@
-"""Finding spoken figures that the speech model probably got wrong, by comparing them with the slide on screen."""
+"""Finding spoken figures and words that the speech model probably got wrong, by comparing them with the slide on screen."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
+
+from jellyfish import metaphone
 
 from agents.text.quantities import Quantity, find_quantities
 from agents.text.slides import bullets
-from agents.text.tokens import stems
+from agents.text.tokens import is_content, stem, stems
 from domain.report import Frame
 from domain.text import digits
 
@@ -47,3 +51,13 @@ def mishears_bullet(said: str, bullet: str, frame: Frame, language: str | None) 
         if is_similar and not any(shown.matches(spoken) for shown in on_frame):
             return True
     return False
+
+
+def mishears_word(said: str, bullet: str, language: str | None) -> bool:
+    """Return whether each content word of a bullet is in a sentence or sounds like a word there, and some only do."""
+    heard = re.findall(r"\w+", said.casefold())
+    heard_stems = {stem(word, language) for word in heard}
+    shown = [word for word in re.findall(r"\w+", bullet.casefold()) if is_content(word, language)]
+    missing = [word for word in shown if stem(word, language) not in heard_stems]
+    sounds = {metaphone(word) for word in [*heard, *map("".join, pairwise(heard))]} - {""}
+    return bool(missing) and all(metaphone(word) in sounds for word in missing)

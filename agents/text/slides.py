@@ -10,10 +10,16 @@ from domain.text import comparison_key, word_count
 MAX_LINE_LENGTH = 120
 # A line with fewer characters than this was ended by its author, and not by wrapping.
 MIN_WRAPPED_LENGTH = 22
+# A capital letter mostly starts a new bullet, so the line before it needs this many characters to count as wrapped.
+MIN_LENGTH_BEFORE_CAPITAL = 42
 # A line counts as full when it has this share of the length of the slide's longest line.
 FULL_LINE_SHARE = 0.8
 # A bullet with fewer words than this is a label and not a statement.
 MIN_STATEMENT_WORDS = 6
+# A shorter line than this needs the lines around it to be understood.
+MIN_WHOLE_LINE_WORDS = 4
+# A line with a smaller share of letters and spaces than this is a formula or data.
+MIN_LETTER_SHARE = 0.8
 
 _BULLET_MARK = re.compile(r"^(?:[-–—•·▪■□◦*>]\s*(?=\D)|\d\d?[.)] |o (?=[a-z]))")
 _SENTENCE_BREAK = re.compile(r"(?<=[a-z]{3}\.) (?=[A-Z])")
@@ -21,11 +27,14 @@ _SENTENCE_BREAK = re.compile(r"(?<=[a-z]{3}\.) (?=[A-Z])")
 
 def content_lines(frame: Frame) -> list[str]:
     """Return a frame's lines without overlong lines, table rows and small print such as credits."""
-    return [
-        line
-        for line in frame.text.splitlines()
-        if len(line) <= MAX_LINE_LENGTH and " | " not in line and not slide_cues.SMALL_PRINT.search(line)
-    ]
+    lines = []
+    small_print_goes_on = False
+    for line in frame.text.splitlines():
+        is_small_print = small_print_goes_on or bool(slide_cues.SMALL_PRINT.search(line))
+        small_print_goes_on = is_small_print and len(line) >= MIN_LENGTH_BEFORE_CAPITAL
+        if len(line) <= MAX_LINE_LENGTH and " | " not in line and not is_small_print:
+            lines.append(line)
+    return lines
 
 
 def strip_bullet_mark(line: str) -> str:
@@ -57,7 +66,7 @@ def _continues(bullet: str, previous: str, line: str, previous_is_full: bool) ->
         return ": " not in line and (not bullet[:1].islower() or is_linked)
     word_before_last = previous.split()[-2:][0]
     splits_name = last_word.istitle() and next_word.istitle() and word_before_last.islower()
-    return previous_is_full and (splits_name or is_unfinished(previous))
+    return previous_is_full and len(previous) >= MIN_LENGTH_BEFORE_CAPITAL and (splits_name or is_unfinished(previous))
 
 
 def is_unfinished(text: str) -> bool:
@@ -79,6 +88,34 @@ def is_statement(bullet: str) -> bool:
         return False
     lacks_subject = bullet[0].islower() or slide_cues.starts_predicate(words[0])
     return not (lacks_subject or is_unfinished(bullet) or bullet.endswith("?") or slide_cues.CAPTION.match(bullet))
+
+
+def _is_prose(bullet: str) -> bool:
+    """Return whether a bullet is a finished phrase of several words, unlike a formula, a question or a lead-in."""
+    letters = sum(character.isalpha() or character == " " for character in bullet)
+    is_fragment = is_unfinished(bullet) or bullet.count("(") != bullet.count(")") or bullet.endswith("?")
+    return word_count(bullet) > 1 and letters >= MIN_LETTER_SHARE * len(bullet) and not is_fragment
+
+
+def is_assertion(bullet: str) -> bool:
+    """Return whether a bullet can be true or false, unlike a name for something or a line of code."""
+    words = bullet.split()
+    is_name = all(word[0].isupper() for word in words) or (bullet[0].islower() and len(words) < MIN_STATEMENT_WORDS)
+    return _is_prose(bullet) and "_" not in bullet and (not is_name or ":" in bullet)
+
+
+def is_whole_line(bullet: str) -> bool:
+    """Return whether a bullet means something by itself, unlike a heading, a caption or a part of the line above."""
+    is_short = word_count(re.sub(r"\S*[\d&=]\S*", "", bullet)) < MIN_WHOLE_LINE_WORDS
+    is_label = is_short or is_heading(bullet) or slide_cues.CAPTION.match(bullet)
+    return _is_prose(bullet) and not bullet[0].islower() and not is_label
+
+
+def is_heading(bullet: str) -> bool:
+    """Return whether a bullet has three or more long words, all with capitals, apart from what is in brackets."""
+    long_words = re.findall(r"[^\W\d]{4,}", bullet)
+    outside_brackets = re.findall(r"[^\W\d]{4,}", re.sub(r"\(.*\)", "", bullet))
+    return len(long_words) > 2 and all(word[0].isupper() for word in outside_brackets)
 
 
 def is_boilerplate(frame: Frame) -> bool:

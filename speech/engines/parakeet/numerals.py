@@ -28,7 +28,11 @@ def write_numerals(words: Sequence[Word], language: str | None) -> list[Word]:
     last_left_in_words = -_MAX_NUMBER_WORDS
     while first < len(words):
         stop, digits = _longest_number(words, first, is_large, language) if is_number_word[first] else (first + 1, "")
-        follows_number = first - last_left_in_words <= 2 and not any(map(_ends_clause, words[last_left_in_words:first]))
+        # A scale may hold for a number two words earlier, as in "two or three hundred".
+        reach = 1 if (match := _NUMBER.fullmatch(digits)) and not match[2] and int(match[1]) < 100 else 2
+        follows_number = first - last_left_in_words <= reach and not any(
+            map(_ends_clause, words[last_left_in_words:first])
+        )
         continues = (
             stop < len(words) and is_number_word[stop] and not is_large[stop] and not _ends_clause(words[stop - 1])
         )

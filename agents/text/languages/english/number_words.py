@@ -3,6 +3,7 @@
 import re
 
 from agents.text.numerals import fractions_to_decimals, use_decimal_point
+from agents.text.unit_names import translate_units
 from domain.text import number_words_to_digits
 
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9}
@@ -55,7 +56,7 @@ def normalize_numbers(text: str, language: str | None) -> str:
     text = _SPOKEN_SHARE.sub(_rewrite_share, text)
     text = number_words_to_digits(text, language)
     text = _HUNDREDS.sub(r"\g<1>00", text)
-    text = use_decimal_point(text, language)
+    text = translate_units(use_decimal_point(text, language), language)
     text = _AND_A_SHARE.sub(_add_share, text)
     text = fractions_to_decimals(text)
     text = _SHORT_SCALE.sub(lambda match: f" {_SHORT_SCALES[match[0].strip().lower()]}", text)

@@ -35,7 +35,7 @@ _NOT_UNITS = {"a", "am", "uh", "as", "at", "in", "us", "pm", "point", "points", 
 
 def locate_quantities(text: str, language: str | None) -> tuple[str, list[tuple[Quantity, int, int]]]:
     """Return the text with its numbers normalized, and each quantity with its start and end in that text."""
-    text = normalize_numbers(text, language).replace("watt-hour", "watt hour")
+    text = normalize_numbers(text, language).replace("watt-hour", "watt hour").replace(" per cent", " percent")
     text = _SPOKEN_UNIT.sub(lambda match: _SPOKEN_UNITS[match[1]], text)
     located: list[tuple[Quantity, int, int]] = []
     for match in _NUMBER.finditer(text):

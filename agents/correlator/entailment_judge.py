@@ -1,0 +1,184 @@
+"""Judging with an entailment model, which knows when two texts are about the same thing.
+
+The model is poor at arithmetic, so it is never asked whether two figures differ. Code puts the spoken figure in place
+of the shown one, and the model says whether the speech entails that line.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+
+from agents.correlator.claims import Claim
+from agents.correlator.figures import Dispute, FigureComparison
+from agents.correlator.judge import Difference
+from agents.correlator.rule_judge import RuleJudge, is_hedged, is_measurement
+from agents.correlator.slide import Slide
+from agents.correlator.speech import Remark
+from agents.text.misheard import mishears_word
+from agents.text.slides import is_assertion, is_boilerplate, is_whole_line
+from domain.text import word_count
+from inference.entailment import Inference
+
+# A spoken figure is a value of the shown thing if the speech entails the line with that value, with this probability.
+MIN_SAME_THING = 0.7
+# From this probability on, the difference is at least doubtful.
+MIN_POSSIBLY_SAME_THING = 0.12
+# A sentence that has the shown value too must entail the other value with this probability to be a correction.
+MIN_RETRACTION = 0.9
+# The model looks at no more than this many disputes of one claim.
+MAX_DISPUTES = 6
+# The model reads this many remarks before a figure, which may name its subject.
+CONTEXT_REMARKS = 2
+# Only a remark that is aligned with a claim with this probability can contradict it in words,
+MIN_CONTRADICTION_ALIGNMENT = 0.6
+# and only with this cosine similarity or a shared word. The model takes many unrelated sentences for contradictions.
+MIN_CONTRADICTION_SIMILARITY = 0.15
+# The speech must contradict the line with this probability,
+MIN_CONTRADICTION = 0.9
+# and the line must contradict the speech with this one. Few false contradictions hold in both directions.
+MIN_REVERSE_CONTRADICTION = 0.5
+# A remark that is aligned with a claim with this probability is part of the passage about it.
+MIN_PASSAGE_ALIGNMENT = 0.3
+# A line is partly said if some passage entails it with this probability.
+MIN_CONVEYED = 0.15
+# A line is also taken as said if a remark has this cosine similarity to it,
+CONVEYED_SIMILARITY = 0.42
+# or is aligned with it with this probability. The model misses loose paraphrases.
+CONVEYED_ALIGNMENT = 0.7
+# A line is checked against this many of the passages that are most like it.
+MAX_PASSAGES = 2
+# A warning is shown if a slide entails it with this probability.
+MIN_SHOWN = 0.5
+# The rules know only English warnings. In other languages a warning is a remark of at least this many words,
+MIN_WARNING_WORDS = 6
+# with this cosine similarity to a typical warning,
+MIN_WARNING_SIMILARITY = 0.4
+# that entails the hypothesis with this probability. The multilingual models compare across languages.
+MIN_WARNING = 0.98
+TYPICAL_WARNINGS = ("Never do that, because it is dangerous.", "A word of warning: be careful.")
+WARNING_HYPOTHESIS = "The speaker warns of a danger."
+
+_RULES = RuleJudge()
+
+
+@dataclass(frozen=True)
+class EntailmentJudge:
+    infer: Callable[[str, str], Inference]
+    """Takes a premise and a hypothesis."""
+
+    def find_difference(self, slide: Slide, claim: Claim, figures: FigureComparison) -> Difference | None:
+        judged = [self._judge_dispute(slide, claim, dispute) for dispute in figures.disputes[:MAX_DISPUTES]]
+        judged += [self._judge_retraction(slide, claim, dispute) for dispute in figures.retractions[:MAX_DISPUTES]]
+        difference = min(filter(None, judged), key=lambda difference: difference.kind != "conflict", default=None)
+        if (
+            difference
+            or claim.is_title
+            or claim.table_header is not None
+            or (claim.figures and not figures.confirmations)
+        ):
+            return difference
+        return self._find_contradiction(slide, claim)
+
+    def _judge_dispute(self, slide: Slide, claim: Claim, dispute: Dispute) -> Difference | None:
+        remark = dispute.said.remark
+        passage = slide.around(remark, before=CONTEXT_REMARKS)
+        on_subject = list(dropwhile(lambda other: slide.alignment(claim)[other] < MIN_PASSAGE_ALIGNMENT, passage))
+        same_thing = max(self._entails_spoken_value(remarks, dispute) for remarks in (passage, on_subject or passage))
+        if same_thing < MIN_POSSIBLY_SAME_THING:
+            return None
+        is_clear = same_thing >= MIN_SAME_THING and _is_trusted(slide, claim, dispute)
+        return Difference("conflict" if is_clear else "doubtful", dispute.shown.quote, remark)
+
+    def _judge_retraction(self, slide: Slide, claim: Claim, dispute: Dispute) -> Difference | None:
+        remark = dispute.said.remark
+        if claim.table_header is not None or not _is_trusted(slide, claim, dispute):
+            return None
+        sentence = [other for other in slide.remarks if other.segment == remark.segment]
+        is_final = self._entails_spoken_value(sentence, dispute) >= MIN_RETRACTION
+        return Difference("conflict", dispute.shown.quote, remark) if is_final else None
+
+    def _entails_spoken_value(self, passage: Sequence[Remark], dispute: Dispute) -> float:
+        return self.infer(_join(passage), dispute.shown.stated_with(dispute.spoken_value)).entailment
+
+    def _find_contradiction(self, slide: Slide, claim: Claim) -> Difference | None:
+        """Find a conflict of words. It must hold in both directions, and with the speech around it."""
+        alignment, similarity = slide.alignment(claim), slide.similarity(claim)
+        aligned = [remark for remark in slide.remarks if _may_contradict(slide, claim, remark)]
+        if not aligned or slide.is_diagram or not is_assertion(claim.text):
+            return None
+        best = max(aligned, key=lambda remark: alignment[remark] + similarity[remark])
+        around = slide.around(best, before=1, after=2)
+        passage = [
+            remark for remark in around if alignment[remark] >= MIN_PASSAGE_ALIGNMENT and slide.is_during(remark)
+        ]
+        if self.infer(_join(passage), claim.text).contradiction < MIN_CONTRADICTION:
+            return None
+        for remark in sorted((remark for remark in passage if remark in aligned), key=lambda own: -similarity[own]):
+            # The remark before may name what this one only points to.
+            with_previous = passage[: passage.index(remark) + 1][-2:]
+            if self._contradict(remark.text, claim.text) or (
+                remark is not best and self._contradict(_join(with_previous), claim.text)
+            ):
+                is_clear = slide.is_reliable(remark) and not mishears_word(remark.text, claim.text, slide.language)
+                return Difference("conflict" if is_clear else "doubtful", claim.quote, remark)
+        return None
+
+    def _contradict(self, said: str, shown: str) -> bool:
+        return (
+            self.infer(said, shown).contradiction >= MIN_CONTRADICTION
+            and self.infer(shown, said).contradiction >= MIN_REVERSE_CONTRADICTION
+        )
+
+    def is_unspoken(self, slide: Slide, claim: Claim) -> bool:
+        alignment, similarity = slide.alignment(claim), slide.similarity(claim)
+        if not is_measurement(slide, claim):
+            is_touched = any(
+                similarity[remark] >= CONVEYED_SIMILARITY or alignment[remark] >= CONVEYED_ALIGNMENT
+                for remark in slide.remarks
+            )
+            if is_touched or slide.is_diagram or is_boilerplate(slide.frame) or not is_whole_line(claim.text):
+                return False
+        closest = sorted(slide.remarks, key=lambda remark: -similarity[remark] - 0.2 * alignment[remark])
+        passages = (slide.around(remark, before=1, after=1) for remark in closest[:MAX_PASSAGES])
+        return all(self.infer(_join(passage), claim.text).entailment < MIN_CONVEYED for passage in passages)
+
+    def find_unshown_warnings(self, slide: Slide) -> list[Remark]:
+        is_english = slide.language in (None, "en")
+        warnings = _RULES.find_unshown_warnings(slide) if is_english else self._find_warnings(slide)
+        texts = [frame.text for frame in slide.neighbours if frame.kind == "slide"]
+        return [
+            warning
+            for warning in warnings
+            if all(self.infer(text, warning.text).entailment < MIN_SHOWN for text in texts)
+        ]
+
+    def _find_warnings(self, slide: Slide) -> list[Remark]:
+        remarks = [own for own in slide.remarks if slide.is_during(own) and word_count(own.text) >= MIN_WARNING_WORDS]
+        vectors = slide.embedder.embed([remark.text for remark in remarks])
+        similarities = (vectors @ slide.embedder.embed(TYPICAL_WARNINGS).T).max(axis=1)
+        return [
+            remark
+            for remark, similarity in zip(remarks, similarities, strict=True)
+            if similarity >= MIN_WARNING_SIMILARITY
+            and self.infer(remark.text, WARNING_HYPOTHESIS).entailment >= MIN_WARNING
+        ]
+
+
+def _may_contradict(slide: Slide, claim: Claim, remark: Remark) -> bool:
+    """Figures are for code to compare, so a remark with other figures than the claim's is not put to the model."""
+    is_related = slide.similarity(claim)[remark] >= MIN_CONTRADICTION_SIMILARITY or bool(claim.stems & remark.stems)
+    is_about = is_related and slide.alignment(claim)[remark] >= MIN_CONTRADICTION_ALIGNMENT
+    if not is_about or not slide.is_during(remark) or remark.text.endswith("?"):
+        return False
+    return not claim.figures or all(
+        any(shown.quantity.value == said.quantity.value for shown in claim.figures) for said in remark.figures
+    )
+
+
+def _is_trusted(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+    """The model takes a past value for the present one, so that is left to the rules."""
+    return slide.is_reliable(dispute.said.remark) and not dispute.may_be_misheard and not is_hedged(claim, dispute)
+
+
+def _join(remarks: Sequence[Remark]) -> str:
+    return " ".join(remark.text for remark in remarks)

@@ -1,0 +1,148 @@
+"""Judging by embeddings and grammar alone, which finds differences of figures and no others.
+
+The English cues for hedges, warnings and references are applied to every language.
+"""
+
+import re
+
+from agents.correlator.claims import Claim
+from agents.correlator.figures import Dispute, FigureComparison
+from agents.correlator.judge import Difference
+from agents.correlator.slide import Slide
+from agents.correlator.speech import Remark
+from agents.text.languages import ENGLISH, rules_for
+from agents.text.languages.english.slide_cues import FIGURE_QUALIFIER, REFERENCE_NUMBER
+from agents.text.languages.english.spoken_warnings import announces_warning, find_warning
+from agents.text.slides import is_heading, is_unfinished
+from agents.text.tokens import label_stems, stems
+
+# A remark repeats a claim if it has this cosine similarity to it,
+MIN_SIMILARITY = 0.4
+# and this share of the stems of the claim's subject.
+MIN_SHARED_STEM_SHARE = 0.65
+# A paraphrase must be aligned with its claim with this probability.
+MIN_PARAPHRASE_ALIGNMENT = 0.3
+# The value in a paraphrase must be within this factor of the claim's value.
+MAX_PARAPHRASE_RATIO = 3
+# The cells of a row differ from each other, so a value is taken for a cell only within this factor.
+MAX_CELL_RATIO = 2
+# A table with more figures than this is too crowded for alignment alone to tell which one is meant.
+MAX_TABLE_FIGURES = 16
+# This many remarks before a figure are searched for the name of its subject.
+CONTEXT_REMARKS = 8
+# A warning with fewer stems than this says nothing by itself.
+MIN_WARNING_STEMS = 2
+# A spoken warning counts as shown if a slide has this share of its stems.
+SHOWN_WARNING_SHARE = 0.6
+
+_CLAUSE_END = re.compile(r"[,;] |\d\d")
+_LABELLED_NUMBER = re.compile(r"[^\W\d]\S* ?[:=] (?:\w+ )?\W?\d|\b\d+x\b")
+_NUMBER_OUTSIDE_COMPOUND = re.compile(r"[\d¼½¾](?![\d.]*-[a-z])")
+
+
+class RuleJudge:
+    def find_difference(self, slide: Slide, claim: Claim, figures: FigureComparison) -> Difference | None:
+        judged = [_judge_dispute(slide, claim, dispute, figures) for dispute in figures.disputes]
+        return min(filter(None, judged), key=lambda difference: difference.kind != "conflict", default=None)
+
+    def is_unspoken(self, slide: Slide, claim: Claim) -> bool:
+        """Only a figure is sure to be missed: a line without one may have been said in other words."""
+        return is_measurement(slide, claim)
+
+    def find_unshown_warnings(self, slide: Slide) -> list[Remark]:
+        """After a bare `One warning.` the next sentence is the one."""
+        shown = [stems(frame.text, slide.language) for frame in slide.neighbours]
+        sentences = {remark.segment: remark for remark in slide.remarks if slide.is_during(remark)}
+        warnings = []
+        is_announced = False
+        for segment, remark in sentences.items():
+            warning = segment.text if is_announced else find_warning(segment.text)
+            said = stems(warning or "", slide.language)
+            has_content = len(said) >= MIN_WARNING_STEMS
+            is_announced = bool(warning) and not is_announced and not has_content and announces_warning(segment.text)
+            is_shown = any(len(said & on_slide) >= SHOWN_WARNING_SHARE * len(said) for on_slide in shown)
+            if has_content and not is_shown and not segment.text.endswith("?"):
+                warnings.append(remark)
+        return warnings
+
+
+def is_measurement(slide: Slide, claim: Claim) -> bool:
+    """Return whether a claim gives a value, unlike `Peak half-hour` or `Cost per 100 km:`, which only name one."""
+    values = [figure.quantity for figure in claim.figures if not figure.quantity.is_year]
+    if not claim.stems or is_unfinished(claim.text) or claim.text.endswith(("?", "=")):
+        return False
+    if not any(value.measured or value.value not in (0, 1) for value in values):
+        return False
+    if _LABELLED_NUMBER.search(claim.text):
+        return True
+    is_exact = any(value.measured for value in values) or REFERENCE_NUMBER.search(claim.text)
+    is_label = slide.is_diagram or is_heading(claim.text)
+    return bool(is_exact and not is_label and _NUMBER_OUTSIDE_COMPOUND.search(claim.text))
+
+
+def is_hedged(claim: Claim, dispute: Dispute) -> bool:
+    """Return whether the spoken figure is asked about, imagined or past."""
+    return ENGLISH.is_hypothetical(dispute.said.quantity, dispute.said.remark.text, claim.text)
+
+
+def _judge_dispute(slide: Slide, claim: Claim, dispute: Dispute, figures: FigureComparison) -> Difference | None:
+    remark = dispute.said.remark
+    if claim.table_header is not None:
+        is_named = False
+        is_meant = _means_cell(slide, claim, dispute, figures)
+    elif len(claim.figures) > 1:
+        return None
+    else:
+        subject = _subject_stems(claim, slide.language)
+        has_subject = len(subject & remark.stems) >= MIN_SHARED_STEM_SHARE * len(subject)
+        is_named = has_subject and slide.similarity(claim)[remark] >= MIN_SIMILARITY
+        is_meant = (is_named or _is_paraphrase(slide, claim, dispute)) and _may_refer(slide, claim, dispute)
+
+    said_values = {other.said.quantity.value for other in figures.disputes if other.said.remark is remark}
+    if is_meant and len(said_values) == 1 and not dispute.may_be_misheard and not is_hedged(claim, dispute):
+        return Difference("conflict" if slide.is_reliable(remark) else "doubtful", dispute.shown.quote, remark)
+    has_same_unit = dispute.shown.quantity.unit == dispute.said.quantity.unit or not dispute.shown.quantity.unit
+    return Difference("doubtful", dispute.shown.quote, remark) if is_named and has_same_unit else None
+
+
+def _subject_stems(claim: Claim, language: str | None) -> set[str]:
+    units = label_stems(" ".join(figure.quantity.word for figure in claim.figures), language)
+    return label_stems(FIGURE_QUALIFIER.sub("", claim.text), language) - units or claim.stems
+
+
+def _is_paraphrase(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+    shown, said = dispute.shown.quantity, dispute.said.quantity
+    counts_something_else = shown.unit != said.unit and bool(label_stems(said.word, slide.language) - claim.stems)
+    return (
+        bool(claim.stems)
+        and not shown.is_year
+        and not counts_something_else
+        and slide.alignment(claim)[dispute.said.remark] >= MIN_PARAPHRASE_ALIGNMENT
+        and dispute.ratio <= MAX_PARAPHRASE_RATIO
+    )
+
+
+def _may_refer(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+    subject = _subject_stems(claim, slide.language)
+    *earlier, remark = slide.around(dispute.said.remark, before=CONTEXT_REMARKS)
+    own_stems = subject.difference(*(other.stems for other in slide.claims if other is not claim))
+    mentioned = {stem for other in (*earlier, remark) if slide.is_during(other) for stem in own_stems & other.stems}
+    before = " ".join(other.text for other in earlier[-2:])
+    return rules_for(slide.language).may_refer(subject, remark.text, dispute.said.quantity, before, mentioned)
+
+
+def _means_cell(slide: Slide, claim: Claim, dispute: Dispute, figures: FigureComparison) -> bool:
+    """Return whether a figure is meant for a cell: its row was the last to be named, and no other column is named."""
+    rows = [row for row in slide.claims if row.table_header == claim.table_header]
+    if dispute.ratio > MAX_CELL_RATIO or sum(len(row.figures) for row in rows) > MAX_TABLE_FIGURES:
+        return False
+    remarks = reversed(slide.around(dispute.said.remark, before=3))
+    last_named = next(filter(None, ([row for row in rows if row.stems & remark.stems] for remark in remarks)), [])
+    clause = f"{_CLAUSE_END.split(dispute.said.before)[-1]} {_CLAUSE_END.split(dispute.said.after)[0]}"
+    said = label_stems(clause, slide.language)
+    named_by = {figure.column: len(label_stems(figure.column, slide.language) & said) for figure in claim.figures}
+    # A wrong figure that a right one follows at once is a slip of the tongue, unless its column is named.
+    later = dispute.said.remark.figures[dispute.said.remark.figures.index(dispute.said) + 1 :]
+    if not named_by[dispute.shown.column] and any(said in figures.confirmations for said in later):
+        return False
+    return claim in last_named and named_by[dispute.shown.column] == max(named_by.values())
