@@ -11,7 +11,7 @@ TEST_ENTAILMENT := MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli
 DOWNLOAD_FOR_TESTS := SHOWTELL_MODE=full SHOWTELL_WRITER_MODEL=$(TEST_WRITER) SHOWTELL_LLM_MODEL= SHOWTELL_LLM_AGENT_MODELS= \
 	SHOWTELL_WHISPER_MODEL=base SHOWTELL_TRANSCRIPTION_MODEL= $(BIN)/showtell models download
 
-.PHONY: run install test test-live soak lint check-dashboard constraints schema bench-quality bench-speed bench-serving bench-library
+.PHONY: run install test test-live soak lint check-dashboard constraints schema boundary-model bench-quality bench-speed bench-serving bench-library
 
 run: install
 	$(BIN)/showtell serve --port $(PORT)
@@ -53,6 +53,10 @@ bench-quality bench-speed: bench-%: .venv/installed-dev $(PEERS)/installed
 
 bench-serving bench-library: bench-%: .venv/installed-dev
 	$(BIN)/python -m benchmarks.$* $(DATA) $(ONLY)
+
+boundary-model: .venv/installed-dev $(PEERS)/installed
+	$(BIN)/python -m benchmarks.boundary_examples $(DATA) build/boundary_model
+	$(PEERS)/bin/python -m benchmarks.boundary_training build/boundary_model
 
 $(PEERS)/installed: benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)

@@ -1,4 +1,4 @@
-"""Evidence for a chapter boundary other than a change of subject: a pause, a new slide, or an announcement.
+"""Evidence for a chapter boundary other than a change of subject: a pause or a new slide.
 
 All weights are log odds, as in `segmentation.py`.
 """
@@ -8,7 +8,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from agents.text.languages import rules_for
 from agents.text.slides import is_boilerplate
 from agents.topic_identifier.segmentation import FloatArray
 from domain.report import Frame, Segment
@@ -26,13 +25,10 @@ OTHER_CHANGE_FACTOR = 0.25
 MAX_SLIDE_OFFSET_S = 6.0
 
 
-def score_boundary_cues(passages: Sequence[Segment], frames: Sequence[Frame], language: str | None) -> FloatArray:
+def score_boundary_cues(passages: Sequence[Segment], frames: Sequence[Frame]) -> FloatArray:
     """Return for each passage the log odds, from these cues alone, that a chapter begins with it."""
     pauses = np.array([0, *(passage.start - previous.end for previous, passage in pairwise(passages))])
-    log_odds: FloatArray = PAUSE_WEIGHT * np.clip(pauses / LONG_PAUSE_S, 0, 1) + _score_slide_changes(passages, frames)
-    rules = rules_for(language)
-    log_odds += [rules.boundary_log_odds(passage.text) for passage in passages]
-    return log_odds
+    return np.asarray(PAUSE_WEIGHT * np.clip(pauses / LONG_PAUSE_S, 0, 1) + _score_slide_changes(passages, frames))
 
 
 def _score_slide_changes(passages: Sequence[Segment], frames: Sequence[Frame]) -> FloatArray:

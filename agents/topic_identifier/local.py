@@ -7,17 +7,21 @@ import numpy as np
 
 from agents.base import Findings
 from agents.text.key_sentence import pick_key_sentence
+from agents.text.languages import rules_for
 from agents.text.salience import SentenceScorer
 from agents.text.slides import bullets
 from agents.text.tokens import stems
 from agents.topic_identifier.boundary_cues import score_boundary_cues
-from agents.topic_identifier.segmentation import SentenceFeatures, find_boundaries
+from agents.topic_identifier.boundary_model import predict_boundaries
+from agents.topic_identifier.housekeeping import find_housekeeping
+from agents.topic_identifier.segmentation import FloatArray, SentenceFeatures, find_boundaries
 from agents.topic_identifier.titles import TitlePicker
 from domain.evidence import Evidence
 from domain.protocols import Embedder
 from domain.report import Segment, Topic
 from domain.spans import Timeline
 from domain.text import word_count
+from inference.embeddings import ENGLISH_MODEL
 
 # A sentence with fewer content words than this counts for less in the segmentation.
 FULL_SENTENCE_STEMS = 6
@@ -31,10 +35,13 @@ MAX_CHAPTERS_PER_HOUR = 12
 MIN_LENGTH_DIVISOR = 18
 # but that minimum is kept within this range of seconds.
 MIN_LENGTH_RANGE_S = (8.0, 60.0)
+# A recording with fewer words than this is too short for the boundary model.
+MIN_MODEL_WORDS = 800
 # A slide that is shown no longer than this does not count towards the number of chapters.
 MIN_SLIDE_S = 4.0
 # In a recording without speech, a slide is represented by its title and this many bullets.
 MAX_PASSAGE_BULLETS = 4
+HOUSEKEEPING_TITLE = "Small talk and housekeeping"
 
 
 def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Findings:
@@ -47,6 +54,8 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
     min_chapters, max_chapters = _chapter_count_range(evidence, passages)
     min_length_s = float(np.clip(evidence.duration / MIN_LENGTH_DIVISOR, *MIN_LENGTH_RANGE_S))
     boundaries = find_boundaries(features, min_chapters, max_chapters, min_length_s)
+    housekeeping = find_housekeeping(passages, embedder) if features.has_trained_cues else []
+    boundaries = _set_apart(housekeeping, boundaries, features.times, min_length_s)
     boundary_times = [float(features.times[index]) for index in boundaries]
     spans = list(pairwise([0, *boundary_times, evidence.duration]))
 
@@ -59,6 +68,9 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
         for (first, stop), frames in zip(index_ranges, chapter_frames, strict=True)
     ]
     titles = TitlePicker(evidence.language, embedder).pick_titles(chapter_sentences, chapter_frames, spans)
+
+    for stretch in housekeeping:
+        titles[[0, *boundaries].index(stretch.start)] = HOUSEKEEPING_TITLE
 
     topics: list[Topic] = []
     for (start, end), title, sentences in zip(spans, titles, chapter_sentences, strict=True):
@@ -81,6 +93,19 @@ def one_topic(evidence: Evidence) -> Findings:
     return Findings(topics=[Topic(id="t1", start=0, end=evidence.duration, title="The whole recording", summary="")])
 
 
+def _set_apart(stretches: Sequence[range], boundaries: list[int], times: FloatArray, min_length_s: float) -> list[int]:
+    """Return boundaries that make each stretch of sentences a chapter. Those in it or close to it give way."""
+
+    def is_clear(boundary: int) -> bool:
+        return not any(
+            times[stretch.start] - min_length_s < times[boundary] < times[stretch.stop] + min_length_s
+            for stretch in stretches
+        )
+
+    edges = {edge for stretch in stretches for edge in (stretch.start, stretch.stop)} - {0, len(times) - 1}
+    return sorted(edges.union(filter(is_clear, boundaries)))
+
+
 def _chapter_count_range(evidence: Evidence, passages: Sequence[Segment]) -> tuple[int, int]:
     """Return the fewest and the most chapters to aim for. The fewest grows with the square root of the length."""
     # A recording with less than a word a second counts as shorter than it is.
@@ -99,15 +124,27 @@ def _extract_features(evidence: Evidence, passages: Sequence[Segment], embedder:
     weights = np.array([[min(len(stem_set) / FULL_SENTENCE_STEMS, 1)] for stem_set in passage_stems])
     _, speaker_indexes = np.unique([passage.speaker or "" for passage in passages], return_inverse=True)
     speaker_vectors = SPEAKER_WEIGHT * np.eye(SPEAKER_DIMENSIONS)[speaker_indexes % SPEAKER_DIMENSIONS]
-    vectors = np.hstack([embedder.embed([passage.text for passage in passages]), speaker_vectors])
+    texts = [passage.text for passage in passages]
+    embeddings = embedder.embed(texts)
+    vectors = np.hstack([embeddings, speaker_vectors])
     mean = (vectors * weights).sum(axis=0) / max(weights.sum(), 1e-9)
     starts = [passage.start for passage in passages]
+    uses_model = _suits_boundary_model(evidence, embedder)
+    rules = rules_for(evidence.language)
+    wording = predict_boundaries(texts, embeddings) if uses_model else [rules.boundary_log_odds(text) for text in texts]
     return SentenceFeatures(
         times=np.minimum([*starts, evidence.duration], evidence.duration),
         stems=passage_stems,
         vectors=(vectors - mean) * weights,
-        cues=score_boundary_cues(passages, evidence.frames, evidence.language),
+        cues=score_boundary_cues(passages, evidence.frames) + wording,
+        has_trained_cues=uses_model,
     )
+
+
+def _suits_boundary_model(evidence: Evidence, embedder: Embedder) -> bool:
+    """The model was trained on long stretches of English speech, with the embeddings of one encoder."""
+    words = sum(word_count(segment.text) for segment in evidence.segments)
+    return evidence.language == "en" and ENGLISH_MODEL.endswith(embedder.name) and words >= MIN_MODEL_WORDS
 
 
 def _slides_as_passages(evidence: Evidence) -> list[Segment]:

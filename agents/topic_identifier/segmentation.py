@@ -26,6 +26,10 @@ SEMANTIC_WEIGHT = 0.55
 PRIOR_WORDS = 100
 # What each boundary costs. A higher cost gives fewer chapters.
 BOUNDARY_COST = 6.2
+# The boundary model has seen the cohesion too, so beside it the cohesion has this share of its weight,
+COHESION_SHARE_WITH_MODEL = 0.4
+# and a boundary has this cost.
+BOUNDARY_COST_WITH_MODEL = 5.2
 # The cost is lowered in steps of this size while there are too few chapters.
 BOUNDARY_COST_STEP = 0.3
 # The penalty that rules out a part that is shorter than the minimum.
@@ -51,6 +55,8 @@ class SentenceFeatures:
     """One embedding for each sentence. They are centred, so that vectors on different subjects cancel out."""
     cues: FloatArray
     """The log odds, from pauses, slides and wording, of a boundary before each sentence."""
+    has_trained_cues: bool = False
+    """Whether the cues include those of the boundary model."""
 
 
 def find_boundaries(features: SentenceFeatures, min_parts: int, max_parts: int, min_length_s: float) -> list[int]:
@@ -59,8 +65,9 @@ def find_boundaries(features: SentenceFeatures, min_parts: int, max_parts: int, 
     The cost of a boundary is lowered until there are `min_parts` parts, if the recording allows that many.
     """
     cohesion = _score_cohesion(features, min_length_s)
+    highest_cost = BOUNDARY_COST_WITH_MODEL if features.has_trained_cues else BOUNDARY_COST
     boundaries: list[int] = []
-    for cost in np.arange(BOUNDARY_COST, -BOUNDARY_COST, -BOUNDARY_COST_STEP):
+    for cost in np.arange(highest_cost, -BOUNDARY_COST, -BOUNDARY_COST_STEP):
         probabilities = _boundary_probabilities(cohesion, np.append(features.cues, 0) - cost)
         boundaries = _pick_peaks(probabilities, features.times, min_length_s)
         if len(boundaries) + 1 >= min_parts:
@@ -81,6 +88,7 @@ def _score_cohesion(features: SentenceFeatures, min_length_s: float) -> list[Vec
     squared_norms = np.square(sums).sum(axis=1)
     lexical = np.zeros(len(features.stems))  # Indexed by the first sentence of the part.
     occurrences: dict[str, list[int]] = defaultdict(list)
+    share = COHESION_SHARE_WITH_MODEL if features.has_trained_cues else 1
     rows = []
     for last, stems in enumerate(features.stems):
         window = slice(max(last + 1 - MAX_PART_SENTENCES, 0), last + 1)
@@ -92,7 +100,7 @@ def _score_cohesion(features: SentenceFeatures, min_length_s: float) -> list[Vec
             occurrences[stem] = [*indexes, last]
         squared_lengths = squared_norms[last + 1] + squared_norms[window] - 2 * (sums[window] @ sums[last + 1])
         semantic = np.sqrt(np.maximum(squared_lengths, 0))
-        scores = LEXICAL_WEIGHT * lexical[window] + SEMANTIC_WEIGHT * semantic
+        scores = share * (LEXICAL_WEIGHT * lexical[window] + SEMANTIC_WEIGHT * semantic)
         scores[features.times[last + 1] - features.times[window] < min_length_s] -= SHORT_PART_PENALTY
         rows.append(scores.astype(np.float32))
     return rows
