@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 from benchmarks import recordings
-from benchmarks.agents import chapters, correlations, notes
+from benchmarks.agents import chapters, notes
 from benchmarks.commands import print_table
+from benchmarks.correlations import correlations, real_correlations
 from benchmarks.guides import guides
 from benchmarks.scoring import means, scored
 from benchmarks.speakers import speakers
@@ -32,7 +33,8 @@ def decks(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    every_part = (talks, decks, speech, speakers, transcription, chapters, correlations, notes, written, guides)
+    every_part = [talks, decks, speech, speakers, transcription, chapters]
+    every_part += [correlations, real_correlations, notes, written, guides]
     parts = {part.__name__: part for part in every_part}
     for name in sys.argv[2:] or parts:
         parts[name](Path(sys.argv[1]).resolve())

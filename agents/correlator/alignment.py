@@ -55,7 +55,7 @@ def _log_likelihood(remarks: Sequence[Remark], claims: Sequence[Claim], similari
             row[index] += STEM_WEIGHT * len(claim.stems & remark.stems) / max(len(claim.stems), 1)
             if any(shown.quantity.matches(said.quantity) for shown in claim.figures for said in remark.figures):
                 row[index] += FIGURE_WEIGHT
-    return scores
+    return np.asarray(scores)
 
 
 def _transitions(count: int) -> Matrix:

@@ -98,13 +98,13 @@ def _after(figure: SaidFigure, spoken: list[SaidFigure]) -> list[SaidFigure]:
 
 
 def _confirms(slide: Slide, claim: Claim, shown: Quantity, said: SaidFigure) -> bool:
-    if not _equals(shown, said.quantity, claim):
+    if not _equals(shown, said.quantity, claim) or _names_another_row(slide, claim, said.remark):
         return False
     alignment = slide.alignment(claim)[said.remark]
     others = (slide.alignment(other)[said.remark] for other in _claims_with(slide, said) if other is not claim)
     if max(others, default=0) > alignment + CLEAR_LEAD:
         return False
-    if shown.measured and said.quantity.measured or (shown.value > 12 and not shown.is_year):
+    if (shown.measured and said.quantity.measured) or (shown.value > 12 and not shown.is_year):
         return True
     # A small number without a unit is in many sentences, so it must clearly be about this claim.
     shared_stems = len(claim.stems & said.remark.stems)
@@ -128,10 +128,21 @@ def _claims_with(slide: Slide, said: SaidFigure) -> Iterator[Claim]:
             yield claim
 
 
+def _names_another_row(slide: Slide, claim: Claim, remark: Remark) -> bool:
+    """Return whether a claim is a row of a table, and a remark names another row of it in its place."""
+    if claim.table_header is None or claim.stems & remark.stems or len(remark.figures) > len(claim.figures):
+        return False
+    return any(
+        row.stems and row.stems <= remark.stems for row in slide.claims if row.table_header == claim.table_header
+    )
+
+
 def _is_shown(slide: Slide, said: SaidFigure) -> bool:
     """Return whether the slide, or the one before or after it, has a spoken figure. It is then no rival."""
+    if owners := list(_claims_with(slide, said)):
+        return not all(_names_another_row(slide, owner, said.remark) for owner in owners)
     as_written = (shown for shown in slide.figures_on_screen if shown.factor == said.quantity.factor or not shown.unit)
-    return any(_claims_with(slide, said)) or any(shown.matches(said.quantity) for shown in as_written)
+    return any(shown.matches(said.quantity) for shown in as_written)
 
 
 def _are_comparable(shown: Quantity, said: Quantity) -> bool:

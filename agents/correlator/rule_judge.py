@@ -13,7 +13,7 @@ from agents.correlator.speech import Remark
 from agents.text.languages import ENGLISH, rules_for
 from agents.text.languages.english.slide_cues import FIGURE_QUALIFIER, REFERENCE_NUMBER
 from agents.text.languages.english.spoken_warnings import announces_warning, find_warning
-from agents.text.slides import is_heading, is_unfinished
+from agents.text.slides import is_cut_off, is_heading
 from agents.text.tokens import label_stems, stems
 
 # A remark repeats a claim if it has this cosine similarity to it,
@@ -24,8 +24,10 @@ MIN_SHARED_STEM_SHARE = 0.65
 MIN_PARAPHRASE_ALIGNMENT = 0.3
 # The value in a paraphrase must be within this factor of the claim's value.
 MAX_PARAPHRASE_RATIO = 3
-# The cells of a row differ from each other, so a value is taken for a cell only within this factor.
-MAX_CELL_RATIO = 2
+# A remark is like a claim from this cosine similarity on, or if it or the one before has a word of the claim.
+MIN_LIKENESS = 0.3
+# A remark that is not like its claim, and one about a table's cell, must have a value within this factor.
+MAX_CLOSE_RATIO = 2
 # A table with more figures than this is too crowded for alignment alone to tell which one is meant.
 MAX_TABLE_FIGURES = 16
 # This many remarks before a figure are searched for the name of its subject.
@@ -69,7 +71,7 @@ class RuleJudge:
 def is_measurement(slide: Slide, claim: Claim) -> bool:
     """Return whether a claim gives a value, unlike `Peak half-hour` or `Cost per 100 km:`, which only name one."""
     values = [figure.quantity for figure in claim.figures if not figure.quantity.is_year]
-    if not claim.stems or is_unfinished(claim.text) or claim.text.endswith(("?", "=")):
+    if not claim.stems or is_cut_off(claim.text):
         return False
     if not any(value.measured or value.value not in (0, 1) for value in values):
         return False
@@ -90,7 +92,7 @@ def _judge_dispute(slide: Slide, claim: Claim, dispute: Dispute, figures: Figure
     if claim.table_header is not None:
         is_named = False
         is_meant = _means_cell(slide, claim, dispute, figures)
-    elif len(claim.figures) > 1:
+    elif len(claim.figures) > 1 or _counts_something_else(slide, claim, dispute):
         return None
     else:
         subject = _subject_stems(claim, slide.language)
@@ -100,7 +102,8 @@ def _judge_dispute(slide: Slide, claim: Claim, dispute: Dispute, figures: Figure
 
     said_values = {other.said.quantity.value for other in figures.disputes if other.said.remark is remark}
     if is_meant and len(said_values) == 1 and not dispute.may_be_misheard and not is_hedged(claim, dispute):
-        return Difference("conflict" if slide.is_reliable(remark) else "doubtful", dispute.shown.quote, remark)
+        is_clear = slide.is_reliable(remark) and (dispute.ratio <= MAX_CLOSE_RATIO or _is_alike(slide, claim, remark))
+        return Difference("conflict" if is_clear else "doubtful", dispute.shown.quote, remark)
     has_same_unit = dispute.shown.quantity.unit == dispute.said.quantity.unit or not dispute.shown.quantity.unit
     return Difference("doubtful", dispute.shown.quote, remark) if is_named and has_same_unit else None
 
@@ -110,16 +113,24 @@ def _subject_stems(claim: Claim, language: str | None) -> set[str]:
     return label_stems(FIGURE_QUALIFIER.sub("", claim.text), language) - units or claim.stems
 
 
-def _is_paraphrase(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+def _counts_something_else(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+    """Return whether a word that the claim lacks follows the spoken figure in place of the shown unit."""
     shown, said = dispute.shown.quantity, dispute.said.quantity
-    counts_something_else = shown.unit != said.unit and bool(label_stems(said.word, slide.language) - claim.stems)
-    return (
-        bool(claim.stems)
-        and not shown.is_year
-        and not counts_something_else
-        and slide.alignment(claim)[dispute.said.remark] >= MIN_PARAPHRASE_ALIGNMENT
-        and dispute.ratio <= MAX_PARAPHRASE_RATIO
-    )
+    if shown.unit == said.unit or shown.is_year:
+        return False
+    return bool(label_stems(said.word, slide.language) - claim.stems)
+
+
+def _is_alike(slide: Slide, claim: Claim, remark: Remark) -> bool:
+    subject = _subject_stems(claim, slide.language)
+    shares_word = any(subject & other.stems for other in slide.around(remark, before=1))
+    return shares_word or slide.similarity(claim)[remark] >= MIN_LIKENESS
+
+
+def _is_paraphrase(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+    """Years are always close to each other, so a year must be said with the claim's own words."""
+    is_aligned = slide.alignment(claim)[dispute.said.remark] >= MIN_PARAPHRASE_ALIGNMENT
+    return is_aligned and dispute.ratio <= MAX_PARAPHRASE_RATIO and not dispute.shown.quantity.is_year
 
 
 def _may_refer(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
@@ -134,7 +145,7 @@ def _may_refer(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
 def _means_cell(slide: Slide, claim: Claim, dispute: Dispute, figures: FigureComparison) -> bool:
     """Return whether a figure is meant for a cell: its row was the last to be named, and no other column is named."""
     rows = [row for row in slide.claims if row.table_header == claim.table_header]
-    if dispute.ratio > MAX_CELL_RATIO or sum(len(row.figures) for row in rows) > MAX_TABLE_FIGURES:
+    if dispute.ratio > MAX_CLOSE_RATIO or sum(len(row.figures) for row in rows) > MAX_TABLE_FIGURES:
         return False
     remarks = reversed(slide.around(dispute.said.remark, before=3))
     last_named = next(filter(None, ([row for row in rows if row.stems & remark.stems] for remark in remarks)), [])

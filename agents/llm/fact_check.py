@@ -10,7 +10,6 @@ import numpy as np
 
 from agents.llm.attribution import attributable_sources
 from agents.llm.context import LLMContext
-from agents.text.figure_citations import find_figure_sentences
 from agents.llm.formulas import find_formulas, is_distinctive, is_formula_in
 from agents.llm.sources import Source, format_sources
 from agents.llm.verification import (
@@ -19,6 +18,7 @@ from agents.llm.verification import (
     with_digits_and_prices,
     word_overlap,
 )
+from agents.text.figure_citations import find_figure_sentences
 from agents.text.languages import rules_for
 from agents.text.sentences import ensure_full_stop
 from agents.text.tokens import stem_rarities

@@ -1,7 +1,7 @@
 """Completing the evidence of a selected note that quotes a slide's figures."""
 
-from agents.text.figure_citations import find_figure_sentences
 from agents.synthesizer.chapter import Chapter, Note
+from agents.text.figure_citations import find_figure_sentences
 from domain.report import Frame
 from domain.spans import Timeline
 from domain.text import digits

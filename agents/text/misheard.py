@@ -1,4 +1,4 @@
-"""Finding spoken figures and words that the speech model probably got wrong, by comparing them with the slide on screen."""
+"""Finding spoken figures and words that the speech model probably got wrong, with the help of the slide."""
 
 import re
 from collections.abc import Sequence

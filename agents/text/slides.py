@@ -10,8 +10,8 @@ from domain.text import comparison_key, word_count
 MAX_LINE_LENGTH = 120
 # A line with fewer characters than this was ended by its author, and not by wrapping.
 MIN_WRAPPED_LENGTH = 22
-# A capital letter mostly starts a new bullet, so the line before it needs this many characters to count as wrapped.
-MIN_LENGTH_BEFORE_CAPITAL = 42
+# A line with this many characters may be wrapped even if the next one starts with a capital.
+MIN_WRAPPED_PARAGRAPH_LENGTH = 42
 # A line counts as full when it has this share of the length of the slide's longest line.
 FULL_LINE_SHARE = 0.8
 # A bullet with fewer words than this is a label and not a statement.
@@ -31,7 +31,7 @@ def content_lines(frame: Frame) -> list[str]:
     small_print_goes_on = False
     for line in frame.text.splitlines():
         is_small_print = small_print_goes_on or bool(slide_cues.SMALL_PRINT.search(line))
-        small_print_goes_on = is_small_print and len(line) >= MIN_LENGTH_BEFORE_CAPITAL
+        small_print_goes_on = is_small_print and len(line) >= MIN_WRAPPED_PARAGRAPH_LENGTH
         if len(line) <= MAX_LINE_LENGTH and " | " not in line and not is_small_print:
             lines.append(line)
     return lines
@@ -66,7 +66,9 @@ def _continues(bullet: str, previous: str, line: str, previous_is_full: bool) ->
         return ": " not in line and (not bullet[:1].islower() or is_linked)
     word_before_last = previous.split()[-2:][0]
     splits_name = last_word.istitle() and next_word.istitle() and word_before_last.islower()
-    return previous_is_full and len(previous) >= MIN_LENGTH_BEFORE_CAPITAL and (splits_name or is_unfinished(previous))
+    # A capital mostly starts a new bullet, unless the line before is long or this one is itself left open.
+    is_wrapped = len(previous) >= MIN_WRAPPED_PARAGRAPH_LENGTH or is_unfinished(line) or not line[0].isalpha()
+    return previous_is_full and is_wrapped and (splits_name or is_unfinished(previous))
 
 
 def is_unfinished(text: str) -> bool:
@@ -90,11 +92,16 @@ def is_statement(bullet: str) -> bool:
     return not (lacks_subject or is_unfinished(bullet) or bullet.endswith("?") or slide_cues.CAPTION.match(bullet))
 
 
+def is_cut_off(bullet: str) -> bool:
+    """Return whether a bullet waits for its rest or its answer. A long preposition, such as `inside`, may end one."""
+    ends_openly = bullet.endswith(tuple(",:-=?")) or (len(bullet.split()[-1]) <= 4 and is_unfinished(bullet))
+    return ends_openly or bullet.count("(") != bullet.count(")")
+
+
 def _is_prose(bullet: str) -> bool:
     """Return whether a bullet is a finished phrase of several words, unlike a formula, a question or a lead-in."""
     letters = sum(character.isalpha() or character == " " for character in bullet)
-    is_fragment = is_unfinished(bullet) or bullet.count("(") != bullet.count(")") or bullet.endswith("?")
-    return word_count(bullet) > 1 and letters >= MIN_LETTER_SHARE * len(bullet) and not is_fragment
+    return word_count(bullet) > 1 and letters >= MIN_LETTER_SHARE * len(bullet) and not is_cut_off(bullet)
 
 
 def is_assertion(bullet: str) -> bool:

@@ -20,6 +20,7 @@ def convert(text, language="en"):
         ("en", "One hundred and forty, which is sixty.", "140, which is 60."),
         ("en", "From twenty to forty-five, or two point five.", "From 20 to 45, or 2.5."),
         ("en", "It has three hundred and ten million rows.", "It has 310 million rows."),
+        ("en", "The back one wants seventy five.", "The back one wants 75."),
         ("de", "Es sind zweihundertfünfzig Grad.", "Es sind 250 Grad."),
         ("fr", "Il y a quatre-vingt-dix places.", "Il y a 90 places."),
     ],

@@ -167,7 +167,7 @@ def scores(request, score=5):
 
 def edit(request):
     note = _match_template(EDITOR_PROMPT, request.question)["note"]
-    return f"Plainly: {note.removeprefix(f'{LEAD} ')}"
+    return f"Plainly put: {note.removeprefix(f'{LEAD} ')}"
 
 
 def description(request):

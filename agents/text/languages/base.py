@@ -74,11 +74,6 @@ class LanguageRules:
 
     # Spoken figures
 
-    @property
-    def resolves_references(self) -> bool:
-        """Whether `may_refer` really checks, so that a paraphrase of a line on the screen can be matched to it."""
-        return False
-
     def may_refer(self, label: set[str], sentence: str, figure: Quantity, before: str, mentioned: set[str]) -> bool:
         """Return whether a figure in a sentence can be meant for the screen line whose stems are `label`.
 

@@ -144,3 +144,51 @@ def test_the_notes_quote_the_slides_number_and_not_a_misheard_one(analyse):
     notes = " ".join([found.summary, found.topics[0].summary, *(insight.text for insight in found.insights)])
     assert "greater than 5,000 people" in notes
     assert "5 people" not in notes
+
+
+PRICES = ("Prices", "Room | Summer | Winter", "Single| 80 | 60", "Double | 120 | 95")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("It is 120 in summer, and 75 in winter.", "conflict"),
+        ("It is 120 in summer, and 95 in winter.", "agrees"),
+        ("It is 102, sorry, 120.", "agrees"),
+        ("It is 120 in summer, and if it were 75 in winter we would be full.", "agrees"),
+    ],
+)
+def test_a_cell_of_a_table_is_compared_with_the_figure_for_its_row_and_column(analyse, sentence, kind):
+    (found,) = analyse(make_segments("Now the double room.", sentence), [make_frame(*PRICES)]).correlations
+    assert (found.kind, found.shown, found.said) == (kind, PRICES[3], sentence)
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "same", "other"),
+    [
+        ("es", "Presupuesto: 1,5 M€", "El presupuesto es de 1.500.000 euros.", "El presupuesto es de 900 mil euros."),
+        ("de", "Dauer: 2 h", "Die Dauer ist 120 Minuten.", "Die Dauer ist 90 Minuten."),
+        ("fr", "Remise : 15 %", "La remise est de quinze pour cent.", "La remise est de vingt pour cent."),
+    ],
+)
+def test_units_and_scales_of_other_languages(analyse, language, line, same, other):
+    assert kinds(analyse(make_segments(same), [make_frame("2026", line)], language)) == ["agrees"]
+    assert kinds(analyse(make_segments(other), [make_frame("2026", line)], language)) == ["conflict"]
+
+
+@pytest.mark.parametrize("said", ["The rent is 50 euros.", "The rent is 6 euros."])
+def test_a_number_whose_hundreds_were_not_heard_is_doubtful(analyse, said):
+    assert kinds(analyse(make_segments(said), [make_frame("Costs", "Rent: 650 euros")])) == ["doubtful"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Cost per 100 km:"],
+        ["Emissions per capita, 2009."],
+        ["Long Range Planning (5 Years)"],
+        ["This work is licensed under the Creative Commons licence", "See https://example.org/licence for more"],
+    ],
+)
+def test_a_label_or_a_credit_is_not_shown_only(analyse, lines):
+    assert kinds(analyse(make_segments("Let us go on."), [make_frame("Overview", *lines)])) == []

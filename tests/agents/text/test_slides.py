@@ -27,3 +27,8 @@ def test_a_credit_is_not_content(line):
 )
 def test_a_title_is_boilerplate_as_a_whole_and_not_by_its_first_word(title, expected):
     assert is_boilerplate(make_frame(title)) == expected
+
+
+def test_a_short_line_that_ends_in_a_name_does_not_run_into_the_next():
+    lines = ["Tickets go on sale on Monday", "Concert hall in Leeds"]
+    assert bullets(make_frame("Plans", *lines)) == lines

@@ -54,10 +54,6 @@ class EnglishRules(LanguageRules):
     def may_precede_noun_phrase(self, word: str | None) -> bool:
         return noun_phrases.may_precede_noun_phrase(word)
 
-    @property
-    def resolves_references(self) -> bool:
-        return True
-
     def may_refer(self, label: set[str], sentence: str, figure: Quantity, before: str, mentioned: set[str]) -> bool:
         return coreference.may_refer(label, sentence, figure, before, mentioned)
 
