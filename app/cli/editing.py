@@ -1,0 +1,5 @@
+"""The commands that correct a report and analyse a recording again."""
+
+import typer
+
+commands = typer.Typer()
