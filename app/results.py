@@ -3,9 +3,10 @@
 import re
 from contextlib import suppress
 
+from app.corrections.report import with_ids
 from app.exports.formats import FORMAT_SPECS, Format
 from app.storage import outputs
-from app.storage.folders import MEDIA, picture_name
+from app.storage.folders import EARLIER_FRAMES, MEDIA, picture_name
 from app.storage.job import JobRecord
 from app.storage.store import Store
 from domain.errors import Conflict, NotFound
@@ -32,7 +33,7 @@ class Results:
         names = [outputs.REPORT, outputs.DRAFT, outputs.REPORT] if draft else [outputs.REPORT]
         for name in names:
             with suppress(FileNotFoundError):
-                return self.store.load(job.id, name, Report)
+                return with_ids(self.store.load(job.id, name, Report))
         raise Conflict("report_not_ready", f"There is no report: the job's status is {job.status}.")
 
     def export(self, job: JobRecord, format: Format, draft: bool = False) -> bytes:
@@ -48,6 +49,9 @@ class Results:
     def frame(self, job: JobRecord, frame_id: str) -> bytes:
         """Return a key frame as JPEG."""
         if re.fullmatch(r"f[0-9]{1,9}", frame_id):
-            with suppress(FileNotFoundError):
-                return self.store.files.read(job.id, picture_name(frame_id))
+            is_being_replaced = job.reanalyzed_at and job.stage != "done"
+            names = [picture_name(frame_id, EARLIER_FRAMES)] if is_being_replaced else []
+            for name in [*names, picture_name(frame_id)]:
+                with suppress(FileNotFoundError):
+                    return self.store.files.read(job.id, name)
         raise NotFound("frame_not_found", "This job has no frame with this id.")

@@ -70,6 +70,8 @@ class Evidence(Model):
     """The kind of video, if the user chose one."""
     focus: str | None = None
     output_language: str | None = None
+    chapter_starts: list[Seconds] | None = None
+    """The chapters of the report that is being corrected. They are kept, so that most need not be written again."""
 
     @property
     def speech_is_guessed(self) -> bool:

@@ -55,6 +55,7 @@ class Recording(Model):
 
 Mode = Literal["full", "quick"]
 MAX_SPEAKERS = 30
+MAX_VOCABULARY = 500
 
 
 class Options(Model):
@@ -64,7 +65,7 @@ class Options(Model):
         None, description="The spoken language, such as `en` or `pt-BR`. It is detected if left out."
     )
     vocabulary: list[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]] = Field(
-        [], max_length=500, description="Names and jargon, spelled as the transcript should spell them."
+        [], max_length=MAX_VOCABULARY, description="Names and jargon, spelled as the transcript should spell them."
     )
     kind: VideoKind | None = Field(
         None, description="The kind of video, which decides what the notes look for. It is detected if left out."

@@ -12,7 +12,7 @@ Share = Annotated[float, Field(ge=0, le=1), AfterValidator(lambda value: round(v
 Span = tuple[Seconds, Seconds]
 FrameKind = Literal["slide", "code", "screen", "person", "scene"]
 VideoKind = Literal["lecture", "meeting", "how_to", "interview", "other"]
-SpeakerSource = Literal["captions", "voice", "introduction", "name_tag"]
+SpeakerSource = Literal["captions", "voice", "introduction", "name_tag", "correction"]
 CorrelationKind = Literal["agrees", "conflict", "doubtful", "shown_only", "said_only"]
 
 
@@ -46,7 +46,7 @@ class Segment(Timed):
     text: str
     speaker: str | None = None
     confidence: Share | None = Field(
-        None, description="The mean probability of the sentence's words. It is null for captions."
+        None, description="The mean probability of the sentence's words. It is null for captions and edited ones."
     )
 
 
@@ -115,6 +115,7 @@ class KeyMoment(Model):
 class Correlation(Timed):
     """A comparison of what the screen shows with what the speaker says."""
 
+    id: str = Field("", description="The name by which a correction refers to it.")
     kind: CorrelationKind
     shown: str | None = Field(description="One line or table cell on screen. It is null for `said_only`.")
     said: str | None = Field(description="What the speaker said. It is null for `shown_only`.")
@@ -127,6 +128,7 @@ class Correlation(Timed):
 class Insight(Model):
     """One note about the recording, with the evidence for it."""
 
+    id: str = Field("", description="The name by which a correction refers to it.")
     kind: str
     text: str = Field(min_length=1)
     topic: str
@@ -139,6 +141,7 @@ class Insight(Model):
     )
     evidence: list[str] = Field(min_length=1)
     written: bool = Field(False, description="Whether a language model wrote the text.")
+    edited: bool = Field(False, description="Whether a user changed the text, which has then not been checked.")
 
 
 class Part(Timed):
@@ -246,6 +249,13 @@ class Report(Model):
         description="The reasons for a `partial` status: `media`, or the names of the stages and agents that failed."
     )
     usage: dict[str, Usage] = Field(description="The usage of each stage and agent, by its name.")
+    revision: int = Field(0, description="The job's `revision` that this report follows.")
+    mode: Literal["full", "quick"] | None = Field(
+        None, description="It is null if the report is older than this field."
+    )
+    versions: dict[str, str] = Field(
+        {}, description="`showtell` is the release that analysed the recording, and `code` a hash of its methods."
+    )
 
     @property
     def shows_speakers(self) -> bool:

@@ -87,7 +87,7 @@ def _build_excerpts(topics: Sequence[Topic], llm: LLMContext) -> dict[str, _Chap
 
     def candidate_first_sentences(topic: Topic, segments: Sequence[Segment], frames: Sequence[Frame]) -> list[Segment]:
         at_slide_change = any(abs(frame.start - topic.start) < SLIDE_CHANGE_TOLERANCE_S for frame in frames)
-        if at_slide_change or len(segments) <= 2 * MAX_BOUNDARY_SHIFT:
+        if evidence.chapter_starts is not None or at_slide_change or len(segments) <= 2 * MAX_BOUNDARY_SHIFT:
             return []
         first = index_of[segments[0].id]
         if first <= 2 * MAX_BOUNDARY_SHIFT:

@@ -56,6 +56,11 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
     boundaries = find_boundaries(features, min_chapters, max_chapters, min_length_s)
     housekeeping = find_housekeeping(passages, embedder) if features.has_trained_cues else []
     boundaries = _set_apart(housekeeping, boundaries, features.times, min_length_s)
+    if evidence.chapter_starts is not None:
+        kept = np.searchsorted(features.times, evidence.chapter_starts).tolist()
+        boundaries = sorted({index for index in kept if 0 < index < len(passages)})
+        chapters = [range(*ends) for ends in pairwise([0, *boundaries, len(passages)])]
+        housekeeping = [stretch for stretch in housekeeping if stretch in chapters]
     boundary_times = [float(features.times[index]) for index in boundaries]
     spans = list(pairwise([0, *boundary_times, evidence.duration]))
 

@@ -36,11 +36,11 @@ def print_job_json(job: JobRecord) -> None:
 def print_jobs(records: Records, as_json: bool) -> None:
     """Print every job, newest first, as a table or as JSON lines."""
     if as_json:
-        for job in _iter_newest_first(records):
+        for job in iter_newest_first(records):
             print_job_json(job)
         return
     is_empty = True
-    for job in _iter_newest_first(records):
+    for job in iter_newest_first(records):
         if is_empty:
             print(_format_row("Job", "Added", "Status", "Length", "Name"))
             is_empty = False
@@ -55,7 +55,7 @@ def _format_row(job_id: str, added: str, status: str, length: str, name: str) ->
     return f"{job_id:{_SHORT_ID_LENGTH}}  {added:16}  {status:9}  {length:>8}  {one_line(name)}"
 
 
-def _iter_newest_first(records: Records) -> Iterator[JobRecord]:
+def iter_newest_first(records: Records) -> Iterator[JobRecord]:
     cursor = None
     while page := records.page(None, cursor, _PAGE_SIZE):
         yield from page

@@ -19,7 +19,7 @@ from app.storage.store import Store
 from domain.errors import BadInput, Busy, ShowtellError, TooLarge
 from domain.files import file_sha256
 from domain.protocols import no_progress
-from domain.recording import DEFAULT_LIMITS, Options, is_caption_file
+from domain.recording import DEFAULT_LIMITS, MAX_VOCABULARY, Options, is_caption_file
 from domain.text import one_line
 from domain.tracing import span, traceparent
 
@@ -81,7 +81,7 @@ class Intake:
         with span("job", {"showtell.job_id": upload.path.name}):
             new = NewJob(
                 name=name,
-                options=options,
+                options=self.with_remembered_terms(options, owner),
                 owner=owner,
                 media_type=self._check_upload(upload, digest, options, owner),
                 digest=digest,
@@ -127,7 +127,7 @@ class Intake:
         with self._store.incoming() as folder, span("job", {"showtell.job_id": folder.path.name}):
             new = NewJob(
                 name=title[:_MAX_NAME_LENGTH],
-                options=options,
+                options=self.with_remembered_terms(options, owner),
                 owner=owner,
                 origin=origin,
                 media_type="application/octet-stream",  # The download finds the real type.
@@ -141,6 +141,11 @@ class Intake:
             _log.info("Job accepted", extra={"job_id": job.id, "owner": owner})
         self._worker.start(job)
         return job, True
+
+    def with_remembered_terms(self, options: Options, owner: str | None) -> Options:
+        """Add the owner's vocabulary to the options. If there are too many terms, the oldest are left out."""
+        terms = dict.fromkeys([*options.vocabulary, *self._store.vocabulary.terms(owner)])
+        return options.model_copy(update={"vocabulary": list(terms)[:MAX_VOCABULARY]})
 
     def _copy_local_file(self, source: Path, target: Path, captions: bool) -> None:
         if not os.path.isfile(source):  # noqa: PTH113  (Path.is_file raises for a name that is too long.)

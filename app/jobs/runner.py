@@ -24,6 +24,7 @@ from app.settings import Settings
 from app.storage.faults import describe_error, is_expected
 from app.storage.job import ACTIVE, JobRecord, Status, run_id
 from app.storage.store import Store
+from domain.corrections import Change
 from domain.errors import ShowtellError, Stopped
 from domain.report import Notice, Report
 from domain.tracing import mark_failed, span
@@ -50,7 +51,9 @@ class JobRunner:
         metrics: JobMetrics,
         closing: threading.Event,
         shared: bool,
+        start: Callable[[JobRecord], None],
     ) -> None:
+        self._start = start
         self._settings = settings
         self._store = store
         self._analysis = analysis
@@ -82,9 +85,16 @@ class JobRunner:
                 # The job was deleted while it ran. Remove the files that were written during the deletion.
                 self._retry(partial(self._store.files.remove, job_id))
 
-    def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
-        """Record how the attempt ended. Return False if it had already ended."""
-        ended = self._store.records.finish(job, status, missing, error)
+    def finish(
+        self,
+        job: JobRecord,
+        status: Status,
+        missing: Sequence[str] = (),
+        error: Notice | None = None,
+        revision: int | None = None,
+    ) -> bool:
+        """Record how the attempt ended. Return False if it had already ended, or the job is past `revision`."""
+        ended = self._store.records.finish(job, status, missing, error, revision)
         if ended:
             self._metrics.finished.labels(status).inc()
             details = {"job_id": job.id, "attempt": job.attempt, "status": status, "error": error and error.code}
@@ -113,9 +123,26 @@ class JobRunner:
                     _log.exception("Job failed unexpectedly")
             else:
                 self.health.reset_backoff()
-                if self._retry(partial(self.finish, job, report.status, report.missing)):
-                    self._metrics.video_seconds.inc(report.video.duration)
-                    self._metrics.cost.observe(sum(usage.cost for usage in report.usage.values()))
+                self._finish_or_follow_up(job, report)
+
+    def _finish_or_follow_up(self, job: JobRecord, report: Report) -> None:
+        """End the job, unless it was corrected while this attempt ran. Another attempt then follows at once."""
+        has_ended = self._retry(partial(self.finish, job, report.status, report.missing, revision=report.revision))
+        requeue = partial(self._store.records.requeue_if_revised, job, report.revision)
+        requeued = None if has_ended else self._retry(requeue)
+        only_corrects = job.attempt > 1 and report.revision > job.reanalyzed_at
+        if (has_ended or requeued) and not only_corrects:
+            self._metrics.video_seconds.inc(report.video.duration)
+            self._metrics.cost.observe(sum(usage.cost for usage in report.usage.values()))
+        if requeued:
+            # In this thread, DBOS would make the new workflow a child of the one that is ending.
+            starter = threading.Thread(target=self._start, args=[requeued])
+            starter.start()
+            starter.join()
+
+    def _load_changes(self, job_id: str) -> list[Change]:
+        corrections = self._store.revisions.corrections(job_id)
+        return [change for correction in corrections if not correction.undone_at for change in correction.changes]
 
     def _run_pipeline(self, job: JobRecord, process: WorkerProcess, run_durably: StepRunner) -> Report:
         # On the job's last try, a fault of this worker fails the job, so that the user learns the real cause.
@@ -164,4 +191,5 @@ class JobRunner:
             ),
             mode=mode,
             index_report=self._index_report,
+            load_changes=partial(self._load_changes, job.id),
         )

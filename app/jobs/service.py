@@ -4,6 +4,7 @@ import threading
 from contextlib import closing
 
 from app.jobs import tasks
+from app.jobs.editor import Editor
 from app.jobs.intake import Intake
 from app.jobs.worker import Worker
 from app.jobs.worker_process import WorkerProcess
@@ -17,13 +18,14 @@ from domain.protocols import no_progress
 
 
 class JobService(Results):
-    """Submits, cancels and retries jobs, and reads their results."""
+    """Submits, cancels, retries and corrects jobs, and reads their results."""
 
     def __init__(self, settings: Settings, store: Store, worker: Worker, upload_checker: WorkerProcess) -> None:
         super().__init__(store)
         self.settings = settings
         self.worker = worker
         self.intake = Intake(settings, store, worker, upload_checker)
+        self.editor = Editor(self, self.intake, worker)
         self._sound_lock = threading.Lock()
 
     def sound(self, job: JobRecord) -> str:

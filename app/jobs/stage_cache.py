@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import version
 from inspect import getfile
 from pathlib import Path
 
+import agents
 import domain
 import inference
 import speech
@@ -101,6 +103,14 @@ class StageCache:
         if transcript.made_with == self.speech_fingerprint(vision_result):
             usage = Usage(seconds=0, method=transcript.usage.method)
             workspace.save(outputs.TRANSCRIPT, Transcript, transcript.model_copy(update={"usage": usage}))
+
+
+@cache
+def current_versions() -> dict[str, str]:
+    """Return the release, and a hash of the code that shapes a report, which also tells builds of one release apart."""
+    files = sorted(Path(getfile(agents)).parent.rglob("*.py"))
+    code = _fingerprint(_source_fingerprint(), *(file.read_bytes() for file in files))
+    return {"showtell": version("showtell"), "code": code}
 
 
 def _fingerprint(*parts: object) -> str:

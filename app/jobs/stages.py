@@ -10,16 +10,20 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from app.corrections.report import correct_report
+from app.corrections.sources import correct_frames, correct_segments
 from app.jobs import tasks
 from app.jobs.assembly import assemble_report, gather_evidence
+from app.jobs.basis import Basis, update_basis
 from app.jobs.metrics import JobMetrics
 from app.jobs.progress import ProgressTracker, StepLog
-from app.jobs.stage_cache import FALLBACK_WARNINGS, StageCache
+from app.jobs.stage_cache import FALLBACK_WARNINGS, StageCache, current_versions
 from app.jobs.worker_process import WorkerProcess
 from app.storage import outputs
 from app.storage.files import Workspace
 from app.storage.folders import JobFolder
 from app.storage.job import JobRecord
+from domain.corrections import Change
 from domain.evidence import Transcript, VisionResult
 from domain.protocols import Progress, sub_progress
 from domain.recording import Limits, Mode, Options, Recording
@@ -56,10 +60,14 @@ class Stages:
     call_cache: CallCache
     mode: Mode
     index_report: Callable[[int, Report], None]
+    load_changes: Callable[[], list[Change]]
+    """Returns the changes of the job's corrections that have not been undone."""
 
     def probe(self) -> None:
         """Find the recording's duration and streams, after copying what earlier jobs found in the same file."""
         progress = self.tracker.enter_stage("probe")
+        if self.job.revision:
+            update_basis(self.job, self.load_changes(), self.workspace, self.stage_cache)
         self.stage_cache.copy_outputs(self.workspace)
         if self._reuse_if_stored(outputs.PROBE, step="probe"):
             return
@@ -187,7 +195,9 @@ class Stages:
 
         for name in reused:
             self.tracker.log_reuse(name, stage.started_at)
-        evidence = gather_evidence(self.job, self._recording, self._vision, self._transcript)
+        vision, transcript, _ = self._corrected_sources()
+        evidence = gather_evidence(self.job, self._recording, vision, transcript)
+        evidence = evidence.model_copy(update={"chapter_starts": self._basis.chapter_starts})
         context = RunContext(
             models_progress, self.call_cache, self._folder.picture, use_models=is_full, on_draft=save_draft
         )
@@ -207,6 +217,8 @@ class Stages:
         self.workspace.save(outputs.REPORT, Report, report)
         if self._folder.has(outputs.DRAFT):
             self.workspace.delete_outputs(outputs.DRAFT)
+        if self._folder.earlier_frames.exists():
+            self.workspace.clear_folder(self._folder.earlier_frames)
         self.index_report(self.job.number, report)
 
     def load_report(self) -> Report:
@@ -245,8 +257,24 @@ class Stages:
     def _transcript(self) -> Transcript:
         return self._folder.load_or_empty(outputs.TRANSCRIPT, Transcript)
 
+    @property
+    def _basis(self) -> Basis:
+        return self._folder.load_or_empty(outputs.BASIS, Basis)
+
+    def _corrected_sources(self) -> tuple[VisionResult, Transcript, list[Change]]:
+        """Return what was seen and heard with the user's corrections, and the corrections that found no place."""
+        changes, vision, transcript = self._basis.changes, self._vision, self._transcript
+        segments, unplaced = correct_segments(transcript.segments, changes)
+        vision = vision.model_copy(update={"frames": correct_frames(vision.frames, changes)})
+        return vision, transcript.model_copy(update={"segments": segments}), unplaced
+
     def _assemble_report(self, results: AgentResults, outages: dict[str, Notice]) -> Report:
-        return assemble_report(self.job, self._recording, self._vision, self._transcript, results, outages, self.mode)
+        basis = self._basis
+        vision, transcript, unplaced = self._corrected_sources()
+        report = assemble_report(self.job, self._recording, vision, transcript, results, outages, self.mode)
+        versions = current_versions() if basis.versions is None else basis.versions
+        report = report.model_copy(update={"revision": basis.revision, "mode": self.mode, "versions": versions})
+        return correct_report(report, basis.changes, unplaced)
 
     def _reuse_if_stored(self, output: str, step: str) -> bool:
         """Return whether the output is already stored. If it is, log the step as reused."""

@@ -66,7 +66,9 @@ class Worker:
         else:
             self.supervisor = Supervisor(settings, store, slots=0, worker=None)
         self.metrics = JobMetrics(registry, store, self.supervisor.periodic_tasks, self.supervisor.heartbeat)
-        self._runner = JobRunner(settings, store, analysis, index_report, self.metrics, self._closing, shared)
+        self._runner = JobRunner(
+            settings, store, analysis, index_report, self.metrics, self._closing, shared, self.start
+        )
         self.health = self._runner.health
         self._warm_up_thread = threading.Thread(target=warm_up, daemon=True)
 

@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 T = TypeVar("T")
 MEDIA = "media"
+EARLIER_FRAMES = "earlier_frames"
 SOUND = "sound.wav"  # This file is made when a player first asks for it.
 
 
@@ -27,6 +28,11 @@ class JobFolder:
     @property
     def frames(self) -> Path:
         return self.path / "frames"
+
+    @property
+    def earlier_frames(self) -> Path:
+        """The folder that holds the old report's pictures while a new analysis reads the screen again."""
+        return self.path / EARLIER_FRAMES
 
     @property
     def scratch(self) -> Path:
@@ -56,9 +62,9 @@ class JobFolder:
         return self.load(name, kind) if self.has(name) else kind()
 
 
-def picture_name(frame_id: str) -> str:
+def picture_name(frame_id: str, folder: str = "frames") -> str:
     """Return the name of a key frame's picture in the file store."""
-    return f"frames/{frame_id}.jpg"
+    return f"{folder}/{frame_id}.jpg"
 
 
 def encode_json(kind: type[T], value: T) -> bytes:

@@ -22,7 +22,8 @@ class Job(Model):
     detail: str | None = Field(description="What is going on within the stage, such as a model's download.")
     missing: list[str] = Field(description="Why the status is `partial`: `media`, or the stages and agents at fault.")
     error: Notice | None
-    attempt: int = Field(description="1, and one more for each retry.")
+    attempt: int = Field(description="1, and one more for each retry, correction and new analysis.")
+    revision: int = Field(0, description="0, and one more for each correction, undo and new analysis.")
     options: Options
     duration: Seconds | None = Field(description="Null until the file has been probed.")
     thumbnail: str | None = Field(description="The route of a frame's picture; null until there is one.")
@@ -76,6 +77,8 @@ class JobRecord(Job, NewJob):
     """The current claim on the job: the worker's executor id, a slash, and a token unique to this claim."""
     crash_count: int = Field(validation_alias="deaths")  # The alias is the name of the column.
     """How many workers have died while running the job since a step last finished."""
+    reanalyzed_at: int = 0
+    """The revision at which a new analysis was last asked for."""
 
     @property
     def run_id(self) -> str:

@@ -3,6 +3,7 @@
 Data folders of earlier releases hold these files, so the values must not change.
 """
 
+BASIS = "basis"
 PROBE = "probe"
 VISION = "seen"
 SPEECH_PLAN = "scratch/plan"

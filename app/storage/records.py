@@ -26,6 +26,11 @@ _NEW_ATTEMPT: dict[str, Any] = {
 _MAX_DIGEST_MATCHES = 20
 
 
+def next_attempt(job: JobRecord) -> dict[str, Any]:
+    """Return the values that queue a job's next attempt."""
+    return _NEW_ATTEMPT | {"attempt": job.attempt + 1, "started_at": None, "finished_at": None}
+
+
 class DuplicateRequestKey(Exception):
     """Another job already has this request key."""
 
@@ -133,20 +138,35 @@ class Records:
     def set_media(self, job: JobRecord, media_type: str | None, digest: str | None) -> None:
         self._update_active(job, media_type=media_type, digest=digest)
 
-    def finish(self, job: JobRecord, status: Status, missing: Sequence[str] = (), error: Notice | None = None) -> bool:
-        """End the attempt, or return False if it has ended. A failed or canceled one keeps the stage it reached."""
+    def finish(
+        self,
+        job: JobRecord,
+        status: Status,
+        missing: Sequence[str] = (),
+        error: Notice | None = None,
+        revision: int | None = None,
+    ) -> bool:
+        """End the attempt, or return False if it has ended. A failed or canceled one keeps the stage it reached.
+
+        With the `revision` of the attempt's report, it is ended only if the job has no later one.
+        """
+        is_current = [] if revision is None else [jobs.c.revision <= revision]
         done = {"stage": "done", "progress": 1} if status in ("succeeded", "partial") else {}
         cause = error and error.model_dump()
         now = datetime.now(UTC)
         return self._update_active(
-            job, status=status, missing=list(missing), error=cause, detail=None, finished_at=now, **done
+            job, *is_current, status=status, missing=list(missing), error=cause, detail=None, finished_at=now, **done
         )
 
     def requeue(self, job: JobRecord) -> JobRecord | None:
         """Queue the job's next attempt. Return None if another request did so first."""
         update = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.status == job.status)
-        update = update.values(**_NEW_ATTEMPT, attempt=job.attempt + 1, started_at=None, finished_at=None)
-        return self._fetch_one(update.returning(jobs))
+        return self._fetch_one(update.values(**next_attempt(job)).returning(jobs))
+
+    def requeue_if_revised(self, job: JobRecord, revision: int) -> JobRecord | None:
+        """Go from an active attempt straight to the next, if the job has been corrected since this revision."""
+        update = self._active_attempt(job).where(jobs.c.revision > revision)
+        return self._fetch_one(update.values(**next_attempt(job)).returning(jobs))
 
     def finished_before(self, instant: datetime, limit: int) -> list[JobRecord]:
         return self._fetch_all(jobs.select().where(jobs.c.finished_at < instant).order_by(jobs.c.number).limit(limit))
@@ -168,16 +188,16 @@ class Records:
         with self._engine.connect() as connection:
             return [Step.model_validate(dict(row)) for row in connection.execute(query).mappings()]
 
-    def _update_active(self, job: JobRecord, **values: Any) -> bool:
-        """Update the record's attempt if it is active, and return whether it was updated.
-
-        If the record names an executor, the update applies only while that claim still holds.
-        """
-        update = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.status.in_(ACTIVE))
-        if job.executor:
-            update = update.where(jobs.c.executor == job.executor)
+    def _update_active(self, job: JobRecord, *conditions: sa.ColumnElement[bool], **values: Any) -> bool:
+        """Update the record's attempt if it is active, and return whether it was updated."""
         with self._engine.begin() as connection:
-            return connection.execute(update.values(**values)).rowcount == 1
+            return connection.execute(self._active_attempt(job).where(*conditions).values(**values)).rowcount == 1
+
+    @staticmethod
+    def _active_attempt(job: JobRecord) -> sa.Update:
+        """If the record names an executor, the update applies only while that claim still holds."""
+        update = jobs.update().where(jobs.c.id == job.id, jobs.c.attempt == job.attempt, jobs.c.status.in_(ACTIVE))
+        return update.where(jobs.c.executor == job.executor) if job.executor else update
 
     def _fetch_one(self, statement: sa.Executable) -> JobRecord | None:
         return next(iter(self._fetch_all(statement)), None)

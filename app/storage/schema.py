@@ -59,6 +59,8 @@ jobs = sa.Table(
     sa.Column("request_digest", SafeString),
     sa.Column("trace", SafeString),
     sa.Column("origin", sa.JSON(none_as_null=True)),
+    sa.Column("revision", sa.Integer, nullable=False, server_default="0"),
+    sa.Column("reanalyzed_at", sa.Integer, nullable=False, server_default="0"),
     sa.Index("ix_jobs_owner", "owner", "number"),
     sqlite_autoincrement=True,
 )
@@ -73,6 +75,25 @@ steps = sa.Table(
     sa.Column("detail", SafeString, nullable=False),
     sa.Column("started_at", UtcDateTime, nullable=False),
     sa.Column("finished_at", UtcDateTime, nullable=False),
+)
+
+corrections = sa.Table(
+    "corrections",
+    metadata,
+    sa.Column("job_id", SafeString, sa.ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("created_at", UtcDateTime, nullable=False),
+    sa.Column("changes", sa.JSON, nullable=False),
+    sa.Column("undone_at", sa.Integer),
+)
+
+# The terms that each owner has had remembered. Without API keys, the owner is the empty string.
+vocabulary = sa.Table(
+    "vocabulary",
+    metadata,
+    sa.Column("owner", SafeString, primary_key=True),
+    sa.Column("term", SafeString, primary_key=True),
+    sa.Column("created_at", UtcDateTime, nullable=False),
 )
 
 # The heartbeat of each process.

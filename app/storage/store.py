@@ -22,7 +22,9 @@ from app.storage.heartbeats import Heartbeats
 from app.storage.job import JobRecord, NewJob, run_id
 from app.storage.pending_files import PendingEntry, PendingFiles
 from app.storage.records import Records
+from app.storage.revisions import Revisions
 from app.storage.threads import Threads
+from app.storage.vocabulary import Vocabulary
 from domain.errors import ShowtellError
 from domain.text import one_line
 
@@ -49,6 +51,8 @@ class Store:
         self.heartbeats = Heartbeats(engine)
         self._pending_files = PendingFiles(engine)
         self.collections = Collections(engine)
+        self.revisions = Revisions(engine)
+        self.vocabulary = Vocabulary(engine)
         self.threads = Threads(engine)
         self.files = _open_files(root, storage_url)
         self._in_use: Counter[str] = Counter()

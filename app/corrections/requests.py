@@ -1,0 +1,96 @@
+"""Turning a request to correct a report into the changes that are stored."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from app.corrections.words import contains
+from domain.corrections import (
+    Change,
+    ChapterRenamed,
+    Correction,
+    CorrelationDismissed,
+    Edit,
+    NoteEdited,
+    SentenceEdited,
+    SpeakerName,
+    SpeakersRenamed,
+    WordReplaced,
+)
+from domain.errors import BadInput, Conflict
+from domain.report import Correlation, Insight, Report, Segment, Topic
+from domain.text import one_line
+
+Item = TypeVar("Item", Segment, Topic, Insight, Correlation)
+
+
+def read_changes(edit: Edit, report: Report) -> Iterator[Change]:
+    """Yield the changes to the report's content. Raise BadInput if the edit names something that it does not have."""
+    for key, text in edit.segments.items():
+        segment = _find(report.transcript, key, "sentence")
+        yield SentenceEdited(start=segment.start, end=segment.end, new=text)
+    for key, title in edit.topics.items():
+        topic = _find(report.topics, key, "chapter")
+        yield ChapterRenamed(start=topic.start, end=topic.end, new=title)
+    for key, wording in edit.notes.items():
+        note = _find(report.insights, key, "note")
+        yield NoteEdited(id=key, kind=note.kind, time=note.time, old=note.text, new=wording)
+    for key in edit.dismiss:
+        found = _find(report.correlations, key, "correlation")
+        yield CorrelationDismissed(start=found.start, end=found.end, kind=found.kind, shown=found.shown)
+    if edit.speakers:
+        yield SpeakersRenamed(names=[_name_speaker(report, old, new) for old, new in edit.speakers.items()])
+    everything = "\n".join([*_texts(report), *edit.segments.values()]) if edit.replace else ""
+    for replacement in edit.replace:
+        if not contains(everything, replacement.from_):
+            raise BadInput("not_in_report", f"The report does not have the word “{replacement.from_}”.")
+        yield WordReplaced(old=replacement.from_, new=replacement.to)
+
+
+def check_for_clashes(edit: Edit, corrections: Sequence[Correction], changes: Sequence[Change]) -> None:
+    """Raise Conflict if a change would override one that was made, or undone, after the edit's revision.
+
+    New text that still has a word or a name which was replaced meanwhile would bring it back, so that clashes too.
+    """
+    if edit.revision is None:
+        return
+    targets = set().union(*(change.targets for change in changes))
+    wording = "\n".join(filter(None, [*edit.segments.values(), *edit.topics.values(), *edit.notes.values()]))
+    for correction in corrections:
+        if (correction.undone_at or correction.number) <= edit.revision:
+            continue
+        for change in correction.changes:
+            revives_word = not correction.undone_at and any(contains(wording, word) for word in _replaced(change))
+            if revives_word or change.targets & targets:
+                what = "was undone" if correction.undone_at else "was made"
+                message = f"Since this report was loaded, another correction {what}: {change.describe()}"
+                raise Conflict("edit_conflict", message)
+
+
+def _replaced(change: Change) -> list[str]:
+    if isinstance(change, SpeakersRenamed):
+        return [name.old for name in change.names]
+    return [change.old] if isinstance(change, WordReplaced) else []
+
+
+def _find(items: Sequence[Item], key: str, noun: str) -> Item:
+    for item in items:
+        if item.id == key:
+            return item
+    raise BadInput("not_in_report", f"The report has no {noun} with the id {one_line(key)[:40]}.")
+
+
+def _name_speaker(report: Report, old: str, new: str) -> SpeakerName:
+    sentences = [segment for segment in report.transcript if segment.speaker == old]
+    if not sentences:
+        known = ", ".join(participant.name for participant in report.participants) or "none"
+        raise BadInput("not_in_report", f"The report has no speaker “{one_line(old)[:80]}”. It has: {known}.")
+    longest = max(sentences, key=lambda segment: segment.length)
+    return SpeakerName(old=old, new=new, time=(longest.start + longest.end) / 2)
+
+
+def _texts(report: Report) -> Iterator[str]:
+    yield report.summary
+    for items in (report.transcript, report.frames, report.insights):
+        yield from (item.text for item in items)
+    for sections in (report.topics, report.parts):
+        yield from (f"{section.title}\n{section.summary}" for section in sections)
