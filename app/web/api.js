@@ -34,6 +34,13 @@ export async function sendJson(method, route, body, signal) {
 export const postJson = (route, body, signal) => sendJson("POST", route, body, signal);
 export const jobRoute = (id) => `/v1/jobs/${encodeURIComponent(id)}`;
 export const isActive = (job) => job.status === "queued" || job.status === "running";
+export const withQuery = (route, query) => `${route}${route.includes("?") ? "&" : "?"}${new URLSearchParams(query)}`;
+
+/** Browsers cache pictures, and a new attempt may change them, so each attempt has its own addresses. */
+export function pictureRoute(route, job) {
+  const attempt = job.stage === "done" ? job.attempt : job.attempt - 1;
+  return attempt > 1 ? withQuery(route, { attempt }) : route;
+}
 
 /** Resolves with the job, or with null if `signal` aborted it. Only XMLHttpRequest tells an upload's progress. */
 export function upload(form, signal, onProgress) {

@@ -1,4 +1,4 @@
-// The address decides the view: #/ and #/?pages=…, #/library with its state, or #/jobs/ID with ?t= and &cite=.
+// The address decides the view: #/ and #/?pages=…, #/library with its state, or #/jobs/ID with ?t=, &cite= and &tab=.
 import { getJson } from "./api.js";
 import { fill } from "./dom.js";
 import { homeView } from "./home/view.js";

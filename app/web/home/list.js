@@ -1,5 +1,5 @@
 // The jobs, newest first, a page at a time. The address holds the cursors that led to the page.
-import { getJson, isActive, poll } from "../api.js";
+import { getJson, isActive, pictureRoute, poll, withQuery } from "../api.js";
 import { fill, h } from "../dom.js";
 import { statusOf } from "../status.js";
 import { formatTime } from "../times.js";
@@ -16,7 +16,8 @@ function jobRow(job, onChange) {
   const about = h("div", {}, h("h3", {}, h("a", { href, dir: "auto" }, job.name)), facts, status.state);
 
   function update(now) {
-    if (now.thumbnail && !picture.firstChild) fill(picture, h("img", { src: `${now.thumbnail}?width=320`, alt: "" }));
+    const src = now.thumbnail && withQuery(pictureRoute(now.thumbnail, now), { width: 320 });
+    if (src && picture.firstChild?.getAttribute("src") !== src) fill(picture, h("img", { src, alt: "" }));
     fill(facts, now.duration !== null && `${formatTime(now.duration)} · `, DATE.format(new Date(now.created_at)));
     status.update(now);
   }

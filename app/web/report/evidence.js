@@ -1,17 +1,43 @@
 // The evidence for a link: the cited frames and sentences, or for a plain time whatever was shown and said then.
 import { copyButton, fill, h } from "../dom.js";
 import { indexAt, formatTime, longestDuring } from "../times.js";
+import { citedLines } from "./cited-lines.js";
 import { picture } from "./links.js";
 import { showsSpeakers } from "./speakers.js";
 
 const SPOKEN_WITHIN_S = 5;
+const LINE_MARGIN_PX = 12; // The room that is left under a cited line.
 
-export function evidencePanel(report, links) {
-  const element = h("section.evidence", { "aria-label": "Evidence", "aria-live": "polite" });
+/** `address` returns the link to copy. `onDismiss` is told whether the panel had the focus when the reader closed it. */
+export function evidencePanel(player, { address, onDismiss }) {
+  const title = h("h2");
+  const hint = h("p.small.faint", {}, "Choose a note or a time to play it and see what it rests on.");
+  const pause = h("button.quiet", { onclick: () => player.toggle() });
+  const closer = h("button.quiet", { onclick: dismiss, "aria-keyshortcuts": "Escape" }, "Close");
+  const sources = h("div.sources", { tabindex: 0, role: "group", "aria-label": "Sources", "aria-live": "polite" });
+  const bar = h("div.row", {}, title, hint, pause, copyButton("Copy link", address), closer);
+  const element = h("section.evidence", { "aria-label": "Evidence" }, bar, sources);
+  let [report, links, moment] = [null, null, null];
+
+  function showControls() {
+    element.classList.toggle("open", Boolean(moment));
+    title.hidden = closer.hidden = sources.hidden = !moment;
+    hint.hidden = Boolean(moment);
+    pause.hidden = !moment || !player.canPlay;
+    pause.textContent = player.playing ? "Pause" : "Play";
+  }
 
   function close() {
-    element.classList.remove("open");
-    fill(element, h("p.small.faint", {}, "Choose a note or a time to play it and see what it rests on."));
+    moment = null;
+    fill(sources);
+    showControls();
+  }
+
+  function dismiss() {
+    if (!moment) return;
+    const hadFocus = element.contains(document.activeElement);
+    close();
+    onDismiss(hadFocus);
   }
 
   function saidAt(time) {
@@ -28,7 +54,7 @@ export function evidencePanel(report, links) {
     return frame ? [frame] : [];
   }
 
-  function show(time, cited) {
+  function draw({ time, cited, claim }) {
     let [frames, segments] = [links.framesIn(cited), links.segmentsIn(cited)];
     const fromScreen = frames.length > 0;
     if (!fromScreen && !segments.length) segments = saidAt(time);
@@ -41,31 +67,47 @@ export function evidencePanel(report, links) {
     const said = segments.map(({ id, start, speaker, text }) =>
       h("p", { dir: "auto" }, links.time(start, [id]), " ", showsSpeakers(report) && speaker && h("strong", {}, `${speaker}: `), text),
     );
-    const read = fromScreen && !conflicts.length && frames.map(screenText);
+    const read = fromScreen && !conflicts.length && frames.map((frame) => screenText(frame, citedLines(report, frame, cited, claim)));
     const words = [
       conflicts.map(({ shown: line }) => [h("h3.problem", {}, "Shown"), h("p", { dir: "auto" }, line)]),
       said.length > 0 && [h(conflicts.length ? "h3.problem" : "h3", {}, "Said"), said],
       read,
     ];
-    const address = new URL(links.address(time, cited), location).href;
-    element.classList.add("open");
+    fill(title, `At ${formatTime(time)}`);
     fill(
-      element,
-      h("div.row", {}, h("h2", {}, `At ${formatTime(time)}`), copyButton("Copy link", () => address), h("button.quiet", { onclick: close }, "Close")),
-      h(
-        "div.sources",
-        { tabindex: 0, role: "group", "aria-label": "Sources" },
-        shown.length > 0 && h("div.stack", {}, shown),
-        h("div", {}, words, !said.length && !fromScreen && h("p.faint", {}, "Nothing is said here.")),
-      ),
+      sources,
+      shown.length > 0 && h("div.pictures.stack", {}, shown),
+      h("div", {}, words, !said.length && !fromScreen && h("p.faint", {}, "Nothing is said here.")),
     );
   }
 
+  /** Scrolls no further than the closest line needs, so that as much as possible of what was said stays in view. */
+  function revealCitedLine() {
+    sources.scrollTop = 0;
+    const line = sources.querySelector("mark.closest")?.getBoundingClientRect();
+    const box = sources.getBoundingClientRect();
+    if (line) sources.scrollTop = Math.min(line.bottom + LINE_MARGIN_PX - box.bottom, line.top - box.top);
+  }
+
+  function show(time, cited, claim) {
+    moment = { time, cited, claim };
+    draw(moment);
+    showControls();
+    revealCitedLine();
+  }
+
+  function update(newer, newerLinks) {
+    [report, links] = [newer, newerLinks];
+    if (moment) draw(moment);
+  }
+
+  player.addEventListener("state", showControls);
   close();
-  return { element, show, close };
+  return { element, show, update, close, dismiss, focus: () => (pause.hidden ? sources : pause).focus({ preventScroll: true }) };
 }
 
-function screenText(frame) {
-  const lines = frame.text.split("\n").map((line) => h("span", { dir: "auto" }, line));
+function screenText(frame, cited) {
+  const marked = (line) => (cited.includes(line) ? h(line === cited[0] ? "mark.closest" : "mark", {}, line) : line);
+  const lines = frame.text.split("\n").map((line) => h("span", { dir: "auto" }, marked(line)));
   return frame.text && [h("h3", {}, "On screen"), h(frame.kind === "code" ? "code.lines" : "p.lines", {}, lines)];
 }

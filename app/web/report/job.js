@@ -1,5 +1,5 @@
 // One job: its progress until there is a report, any quick draft meanwhile, and then the report.
-import { getJson, isActive, jobRoute, poll } from "../api.js";
+import { getJson, isActive, jobRoute, pictureRoute, poll } from "../api.js";
 import { fill, h } from "../dom.js";
 import { statusOf } from "../status.js";
 import { formatTime } from "../times.js";
@@ -39,7 +39,7 @@ export function jobView(id, parameters, signal) {
     const version = `${job.attempt} ${job.stage === "done"}`;
     if (!mayHaveOne || version === loaded || (reading && job.stage !== "done")) return;
     const report = await getReport();
-    if (report) await present(report, false);
+    if (report) await present(report, job, false);
     loaded = version;
   }
 
@@ -47,22 +47,22 @@ export function jobView(id, parameters, signal) {
     if (reading || job.stage !== "agents") return;
     const draft = await getReport("?draft=true");
     // Just before a job ends, that route gives the final report, which is no draft.
-    if (draft && !(await getReport())) await present(draft, true);
+    if (draft && !(await getReport())) await present(draft, job, true);
   }
 
-  async function present(report, isDraft) {
+  async function present(report, job, isDraft) {
     const steps = await getJson(`${jobRoute(id)}/steps`);
     if (signal.aborted) return;
-    const place = showsDraft && reading.place();
-    reading?.close();
-    [reading, showsDraft] = [reportView(report, steps.items), isDraft];
+    for (const frame of report.frames) frame.image = pictureRoute(frame.image, job);
+    showsDraft = isDraft;
     element.classList.remove("narrow");
     fill(facts, factsOf(report.video));
     const ask = !isDraft && h("a.button", { href: `#/library?job=${report.job_id}` }, "Ask");
     fill(tools, status.actions, ask, exportMenu(report, isDraft, refresh));
+    if (reading) return reading.update(report, steps.items);
+    reading = reportView(report, steps.items);
     fill(body, reading.element);
-    if (place) reading.resume(place);
-    else reading.open(parameters);
+    reading.open(parameters);
   }
 
   function explainDraft(job) {

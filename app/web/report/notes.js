@@ -32,8 +32,8 @@ export function notesPanel(report, links) {
     doubts.length > 0 &&
       h(
         "details.doubts.stack",
-        {},
-        h("summary.faint", {}, `Differences that are probably misheard or misread (${doubts.length})`),
+        { "data-key": "doubts" },
+        h("summary.faint", { "data-key": "doubts summary" }, `Differences that are probably misheard or misread (${doubts.length})`),
         doubts.map((doubt) => dispute(doubt, links)),
       ),
     report.topics.map((topic, index) => [partHeading(topic, report, links), chapters[index]]),

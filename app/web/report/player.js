@@ -1,5 +1,6 @@
 // Plays the upload. If the browser cannot, it plays the server's copy of the sound under the key frames.
-// With no sound either, only the frames follow the links. Fires "time" whenever the position changes.
+// With no sound either, only the frames follow the links.
+// It fires "time" whenever the position changes, "state" when it starts or stops, and "settled" after a pause or a seek.
 import { jobRoute, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { indexAt } from "../times.js";
@@ -31,6 +32,26 @@ export class Player extends EventTarget {
 
   get playing() {
     return this.#wanted;
+  }
+
+  get canPlay() {
+    return Boolean(this.#video);
+  }
+
+  /** Takes a newer report of the same recording, without interrupting playback. */
+  update(report) {
+    this.#report = report;
+    if (this.#video) {
+      const modes = new Map([...this.#video.textTracks].map(({ kind, mode }) => [kind, mode]));
+      fill(this.#video, this.#tracks());
+      for (const track of this.#video.textTracks) track.mode = modes.get(track.kind) ?? track.mode;
+    }
+    this.#showFrame();
+  }
+
+  toggle() {
+    if (this.#video?.paused) this.play();
+    else this.#video?.pause();
   }
 
   seek(time) {
@@ -100,11 +121,11 @@ export class Player extends EventTarget {
     fill(this.#screen, this.#report.frames.length > 0 && h("img", { alt: "The screen at this time" }));
     fill(this.#notice, why);
     this.#moved(this.time);
+    this.dispatchEvent(new Event("state"));
   }
 
-  #load(source, onFailure) {
-    this.close();
-    const { language } = this.#report.video;
+  #tracks() {
+    const { video, transcript } = this.#report;
     const onload = ({ target }) => {
       for (const cue of this.#origin ? [...(target.track.cues ?? [])] : []) {
         cue.endTime += this.#origin;
@@ -112,13 +133,13 @@ export class Player extends EventTarget {
       }
     };
     const track = (kind, format, label) =>
-      h("track", { kind, label, onload, srclang: language, src: `${this.#route}/report?format=${format}&draft=true` });
-    const video = h(
-      "video",
-      { controls: true, playsinline: true, preload: "metadata", src: `${this.#route}/${source}` },
-      this.#report.transcript.length > 0 && track("captions", "vtt", "Transcript"),
-      track("chapters", "chapters", "Chapters"),
-    );
+      h("track", { kind, label, onload, srclang: video.language, src: `${this.#route}/report?format=${format}&draft=true` });
+    return [transcript.length > 0 && track("captions", "vtt", "Transcript"), track("chapters", "chapters", "Chapters")];
+  }
+
+  #load(source, onFailure) {
+    this.close();
+    const video = h("video", { controls: true, playsinline: true, preload: "metadata", src: `${this.#route}/${source}` }, this.#tracks());
     const on = (type, react) => video.addEventListener(type, () => video === this.#video && react());
     on("error", async () => {
       const outage = await request(`${this.#route}/media`, { method: "HEAD" }).then(() => null, (error) => error);
@@ -138,18 +159,23 @@ export class Player extends EventTarget {
     on("timeupdate", () => video.readyState && !video.error && this.#moved(video.currentTime - this.#origin));
     on("play", () => (this.#wanted = true));
     on("pause", () => (this.#wanted &&= Boolean(video.error)));
+    for (const type of ["play", "pause"]) on(type, () => this.dispatchEvent(new Event("state")));
+    for (const type of ["pause", "seeked"]) on(type, () => this.dispatchEvent(new Event("settled")));
     fill(this.#screen, video);
     return (this.#video = video);
   }
 
+  #showFrame() {
+    const { frames } = this.#report;
+    const [shown, attribute] = [this.#screen.firstChild, this.#video ? "poster" : "src"];
+    if (!this.#showsFrames || !frames.length || !shown) return;
+    const { image } = frames[Math.max(indexAt(frames, this.time), 0)];
+    if (shown.getAttribute(attribute) !== image) shown.setAttribute(attribute, image);
+  }
+
   #moved(time) {
     this.time = time;
-    const { frames } = this.#report;
-    if (this.#showsFrames && frames.length) {
-      const [shown, attribute] = [this.#screen.firstChild, this.#video ? "poster" : "src"];
-      const { image } = frames[Math.max(indexAt(frames, time), 0)];
-      if (shown.getAttribute(attribute) !== image) shown.setAttribute(attribute, image);
-    }
+    this.#showFrame();
     this.dispatchEvent(new Event("time"));
   }
 }

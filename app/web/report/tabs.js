@@ -5,7 +5,7 @@ const ONE_COLUMN = matchMedia("(max-width: 56rem)"); // As in report.css.
 /** Takes labels with functions that make their panels. A panel is made on first use, and gets "shown" events. */
 export function tabs(makers, makeRoom) {
   const labels = Object.keys(makers);
-  const panels = labels.map((label) => h("div.panel", { role: "tabpanel", id: `panel-${label}`, "aria-labelledby": `tab-${label}` }));
+  const panels = labels.map((label) => h("div.panel", { role: "tabpanel", tabindex: -1, id: `panel-${label}`, "aria-labelledby": `tab-${label}` }));
   const buttons = labels.map((label, index) =>
     h("button", { role: "tab", id: `tab-${label}`, "aria-controls": panels[index].id, onclick: () => turnTo(index) }, label),
   );

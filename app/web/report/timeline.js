@@ -1,5 +1,5 @@
 // Chapters, key moments, conflicts and gaps along the recording's length.
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { gaps, indexAt, formatTime } from "../times.js";
 
 const MAX_MOMENTS = 16;
@@ -21,7 +21,19 @@ export function gapsIn({ coverage, video }) {
   );
 }
 
-export function timeline(report, links, player) {
+export function timeline(player) {
+  const element = h("div.timeline");
+  let drawn = null;
+  player.addEventListener("time", () => drawn?.follow());
+
+  function update(report, links) {
+    drawn = draw(report, links, player);
+    fill(element, drawn.parts);
+  }
+  return { element, update };
+}
+
+function draw(report, links, player) {
   const { duration } = report.video;
   const share = (time) => `${(100 * time) / (duration || 1)}%`;
 
@@ -51,17 +63,12 @@ export function timeline(report, links, player) {
     chapters.forEach((chapter, other) => (chapter.ariaCurrent = other === index ? "true" : null));
     now.textContent = report.topics[index].title;
   }
-  player.addEventListener("time", follow);
   follow();
 
   const legend = [key("moment", "Key moment", moments), key("conflict", "Conflict", conflicts), key("gap", "Gap", holes)];
   const marks = [chapters, conflicts, moments].flat();
-  return h(
-    "div.timeline",
-    {},
-    oneTabStop(h("div.track", { role: "toolbar", "aria-label": "Timeline" }, chapters, moments, conflicts, holes, head), marks),
-    h("p.legend.small", {}, now, legend),
-  );
+  const track = h("div.track", { role: "toolbar", "aria-label": "Timeline" }, chapters, moments, conflicts, holes, head);
+  return { follow, parts: [oneTabStop(track, marks), h("p.legend.small", {}, now, legend)] };
 }
 
 /** The arrow keys go from mark to mark, so that the timeline is a single tab stop. */

@@ -5,6 +5,7 @@ import { showsSpeakers } from "./speakers.js";
 
 const MAX_HIGHLIGHTED = 300; // After this many sentences, a hit is listed but its words are not highlighted.
 const TYPING_PAUSE_MS = 120;
+const READING_LINE = 0.2; // A sentence is scrolled to this share of the list's height.
 
 /** Removes case and accents but keeps the length, so that an index in the result is an index in the text. */
 function foldText(text) {
@@ -20,37 +21,49 @@ function highlight(text, plain, query) {
   return [...parts, text.slice(from)];
 }
 
-export function transcriptPanel(report, links, player) {
-  const segments = report.transcript;
-  if (!segments.length) return h("p.faint", {}, "No speech was heard. What was shown is under Slides.");
-  const rows = segments.map(({ id, start, speaker, text }, index) => {
-    const name = showsSpeakers(report) && speaker && h(speaker === segments[index - 1]?.speaker ? "strong.same" : "strong", {}, `${speaker}: `);
+function sentenceRows(report, links) {
+  return report.transcript.map(({ id, start, speaker, text }, index) => {
+    const same = speaker === report.transcript[index - 1]?.speaker;
+    const name = showsSpeakers(report) && speaker && h(same ? "strong.same" : "strong", {}, `${speaker}: `);
     const words = h("span", {}, text);
     const element = h("p", {}, links.time(start, [id]), h("span", { dir: "auto" }, name, words));
-    return { element, words, text, plain: foldText(text), voice: foldText(speaker ?? "") };
+    return { element, words, start, text, plain: foldText(text), voice: foldText(speaker ?? "") };
   });
-  const chapters = Map.groupBy(rows, (_, index) => report.topics[Math.max(indexAt(report.topics, segments[index].start), 0)]);
-  const sections = [...chapters].map(([{ title }, own]) => [h("h2", { dir: "auto" }, title), own.map((row) => row.element)]);
-  const list = h("div.sentences", { lang: report.video.language, onclick: playSentence }, sections);
+}
+
+export function transcriptPanel(player) {
+  const list = h("div.sentences", { onclick: playSentence });
   const search = h("input", { type: "search", placeholder: "Search the transcript", "aria-label": "Search the transcript" });
   const following = h("input", { type: "checkbox", checked: true, onchange: reveal });
   const count = h("p.small.faint", { role: "status" });
-  let [current, typing] = [null, null];
+  const controls = h("div.row", {}, search, h("label.small", {}, following, " Follow playback"));
+  let [rows, query, current, typing] = [[], "", null, null];
   let expectedScrollTop = 0; // If the list is scrolled anywhere else, the reader has moved it.
+  let returnTo = 0; // The time that the list shows when the search is cleared: the last hit chosen, or where it was.
 
   function playSentence(event) {
-    if (!event.target.closest("a") && getSelection().isCollapsed) event.target.closest("p")?.firstChild.click();
+    const link = event.target.closest("a");
+    if (link) returnTo = rows.find((row) => row.element.contains(link)).start;
+    else if (!event.target.closest("button") && getSelection().isCollapsed) event.target.closest("p")?.firstElementChild?.click();
   }
 
+  function scrollListTo(top) {
+    list.scrollTop = top;
+    expectedScrollTop = list.scrollTop;
+  }
+
+  const readingLine = () => READING_LINE * list.clientHeight;
+  const rowBeingRead = () => rows.find(({ element }) => element.offsetTop + element.offsetHeight > list.scrollTop + readingLine());
+
   function reveal() {
-    if (!following.checked || !current || search.value.trim() || !list.offsetParent) return;
+    if (!following.checked || !current || query || !list.offsetParent) return;
     const top = current.offsetTop - list.scrollTop;
-    if (top < 0 || top + current.offsetHeight > 0.6 * list.clientHeight) list.scrollTop = current.offsetTop - 0.2 * list.clientHeight;
+    if (top < 0 || top + current.offsetHeight > 0.6 * list.clientHeight) list.scrollTop = current.offsetTop - readingLine();
     expectedScrollTop = list.scrollTop;
   }
 
   function follow() {
-    const now = rows[indexAt(segments, player.time)]?.element;
+    const now = rows[indexAt(rows, player.time)]?.element;
     if (now === current) return;
     if (current) current.ariaCurrent = null;
     if ((current = now)) current.ariaCurrent = "true";
@@ -58,7 +71,6 @@ export function transcriptPanel(report, links, player) {
   }
 
   function filter() {
-    const query = foldText(search.value.trim().normalize());
     let hits = 0;
     for (const row of rows) {
       const hit = row.plain.includes(query) || row.voice.includes(query);
@@ -68,18 +80,41 @@ export function transcriptPanel(report, links, player) {
     }
     list.classList.toggle("filtered", Boolean(query));
     fill(count, query && (hits ? `Found in ${hits} of ${rows.length} sentences` : "Not found. Try a shorter word: names may be misspelled."));
-    list.scrollTop = expectedScrollTop = 0;
+  }
+
+  function applySearch() {
+    const typed = foldText(search.value.trim().normalize());
+    if (typed === query) return;
+    if (!query) returnTo = rowBeingRead()?.start ?? 0;
+    query = typed;
+    filter();
+    scrollListTo(query ? 0 : rows[Math.max(indexAt(rows, returnTo), 0)].element.offsetTop - readingLine());
     reveal();
+  }
+
+  /** Shows a report's sentences. The search and the place in the list stay as they are. */
+  function update(report, links) {
+    const anchor = list.offsetParent && rowBeingRead();
+    const offset = anchor && anchor.element.offsetTop - list.scrollTop;
+    rows = sentenceRows(report, links);
+    const chapters = Map.groupBy(rows, ({ start }) => report.topics[Math.max(indexAt(report.topics, start), 0)]);
+    const sections = [...chapters].map(([topic, own]) => [h("h2", { dir: "auto" }, topic.title), own.map((row) => row.element)]);
+    fill(list, rows.length ? sections : h("div.faint", {}, "No speech was heard. What was shown is under Slides."));
+    list.lang = (rows.length && report.video.language) || "en";
+    controls.hidden = !rows.length;
+    filter();
+    const same = anchor && rows[indexAt(rows, anchor.start)];
+    if (same) scrollListTo(same.element.offsetTop - offset);
+    follow();
   }
 
   search.addEventListener("input", () => {
     clearTimeout(typing);
-    typing = setTimeout(filter, TYPING_PAUSE_MS);
+    typing = setTimeout(applySearch, TYPING_PAUSE_MS);
   });
   list.addEventListener("scroll", () => {
-    if (list.offsetParent && !search.value && Math.abs(list.scrollTop - expectedScrollTop) > 2) following.checked = false;
+    if (list.offsetParent && !query && Math.abs(list.scrollTop - expectedScrollTop) > 2) following.checked = false;
   });
   player.addEventListener("time", follow);
-  follow();
-  return h("div.transcript", { onshown: reveal }, h("div.row", {}, search, h("label.small", {}, following, " Follow playback")), count, list);
+  return { element: h("div.transcript", { onshown: reveal }, controls, count, list), update };
 }

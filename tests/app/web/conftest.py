@@ -4,6 +4,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from domain.report import Report
+from tests.support.reports import marked_up_report
+
 expect.set_options(timeout=30_000)
 
 # These save CPU time. Chromium would emulate a GPU, and start spare processes and its own pages for each test's window.
@@ -48,3 +51,20 @@ def page(browser, server):
         page.goto = goto
         yield page
     assert faults == []
+
+
+@pytest.fixture
+def open_marked_up_report(page, server, talk):
+    """A function that opens a real job after replacing its report with one that no short clip would give."""
+
+    def open_page(**changes):
+        real = Report.model_validate(server.report(server.upload(talk)))
+        folder, report = server.data / "jobs" / real.job_id, marked_up_report()
+        frames = changes.get("frames", report.frames)
+        frames = [frame.model_copy(update={"image": real.frames[0].image}) for frame in frames]
+        changes |= {"job_id": real.job_id, "frames": frames, "usage": real.usage}
+        (folder / "report.json").write_text(report.model_copy(update=changes).model_dump_json())
+        page.goto(f"/#/jobs/{real.job_id}")
+        page.get_by_role("tab", name="Notes").wait_for()
+
+    return open_page

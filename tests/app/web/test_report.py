@@ -16,22 +16,6 @@ def evidence(page):
     return page.get_by_role("region", name="Evidence")
 
 
-@pytest.fixture
-def open_marked_up_report(page, server, talk):
-    """A function that opens a real job after replacing its report with one that no short clip would give."""
-
-    def open_page(**changes):
-        real = Report.model_validate(server.report(server.upload(talk)))
-        folder, report = server.data / "jobs" / real.job_id, marked_up_report()
-        frames = [frame.model_copy(update={"image": real.frames[0].image}) for frame in report.frames]
-        changes |= {"job_id": real.job_id, "frames": frames, "usage": real.usage}
-        (folder / "report.json").write_text(report.model_copy(update=changes).model_dump_json())
-        page.goto(f"/#/jobs/{real.job_id}")
-        page.get_by_role("tab", name="Notes").wait_for()
-
-    return open_page
-
-
 def test_from_the_sample_to_a_cited_second_a_shared_address_and_an_export(page, server):
     page.goto("/")
     page.get_by_role("button", name="Try the sample").click()
@@ -40,8 +24,9 @@ def test_from_the_sample_to_a_cited_second_a_shared_address_and_an_export(page, 
     route = f"/v1/jobs/{page.url.rpartition('/')[2]}"
     report = server.report(route)
     sentences = {segment["id"]: segment["text"] for segment in report["transcript"]}
-    insight = next(i for i in report["insights"] if i["kind"] == "warning" and i["evidence"][0] in sentences)
-    page.get_by_role("link", name=insight["text"]).click()
+    gists = {topic["summary"] for topic in report["topics"]}
+    insight = next(i for i in report["insights"] if i["text"] not in gists and i["evidence"][0] in sentences)
+    page.get_by_role("listitem").get_by_role("link", name=insight["text"]).click()
     assert played_from(page) == pytest.approx(insight["time"], abs=0.3)
     expect(evidence(page)).to_contain_text(sentences[insight["evidence"][0]])
 
