@@ -8,8 +8,10 @@ RUN SHOWTELL_MODEL_DIR=/models /opt/showtell/bin/showtell models download \
     && /opt/showtell/bin/pip uninstall --yes pip setuptools
 
 FROM python:3.11-slim
-# llama.cpp, which runs the writer, needs the system's OpenMP library.
-RUN apt-get update && apt-get install --yes --no-install-recommends libgomp1 && rm -rf /var/lib/apt/lists/*
+# llama.cpp, which runs the writer, needs the system's OpenMP library. The fonts are for notes as PDF, in any script.
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends libgomp1 fonts-dejavu-core fonts-noto-core fonts-noto-cjk \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --create-home showtell && install -d -o showtell -m 700 /data
 COPY --from=build /opt/showtell /opt/showtell
 COPY --from=build --chown=showtell /models /models

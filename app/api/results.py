@@ -4,18 +4,28 @@ from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import ConfigDict, Field
 
-from app.api.auth import JobDep
+from app.api.auth import AuthenticatedJsonRoute, JobDep
 from app.api.dependencies import JobServiceDep
 from app.api.problems import problem_responses
 from app.api.ranges import serve_file
-from app.exports.formats import FORMAT_SPECS, Format
+from app.exports.formats import FORMAT_SPECS, Format, file_stem
 from app.exports.pictures import shrink_to_width
-from domain.report import Report
+from app.exports.templates import MAX_TEMPLATE_BYTES, MEDIA_TYPES, TemplateFormat, render_template
+from domain.report import Model, Report
 
 router = APIRouter(prefix="/v1/jobs", tags=["results"], responses=problem_responses(401, 403, 404, 422, 503))
 _NO_SNIFFING = {"X-Content-Type-Options": "nosniff"}
 _CACHE_HEADERS = {"Cache-Control": "private, max-age=3600"}
+_Draft = Annotated[bool, Query(description="Accept the quick notes while the written ones are not ready.")]
+
+
+class RenderRequest(Model):
+    model_config = ConfigDict(extra="forbid")
+
+    template: str = Field(description=f"A Jinja template of at most {MAX_TEMPLATE_BYTES:,} bytes.")
+    format: TemplateFormat = Field("md", description="What it writes. The recording's text is escaped to suit.")
 
 
 def _download_headers(disposition: str, name: str) -> dict[str, str]:
@@ -35,13 +45,31 @@ def get_report(
     job: JobDep,
     service: JobServiceDep,
     format: Format = Format.JSON,
-    draft: Annotated[bool, Query(description="Accept the quick notes while the written ones are not ready.")] = False,
+    draft: _Draft = False,
 ) -> Response:
     """Return the report as JSON, or as a download in another format."""
     spec = FORMAT_SPECS[format]
     disposition = "inline" if format is Format.JSON else "attachment"
     headers = _download_headers(disposition, spec.file_name(job.name))
     return Response(service.export(job, format, draft), headers=headers, media_type=spec.media_type)
+
+
+def render_report(job: JobDep, service: JobServiceDep, body: RenderRequest, draft: _Draft = False) -> Response:
+    """Return the report in the caller's own template, as a download."""
+    content = render_template(service.report(job, draft), body.template, body.format)
+    headers = _download_headers("attachment", f"{file_stem(job.name)}.{body.format}")
+    headers["Content-Security-Policy"] = "sandbox"  # A template's HTML never runs as a page of this site.
+    return Response(content, headers=headers, media_type=MEDIA_TYPES[body.format])
+
+
+router.add_api_route(
+    "/{id}/render",
+    render_report,
+    methods=["POST"],
+    response_class=Response,
+    responses={200: {"content": {name: {} for name in MEDIA_TYPES.values()}}, **problem_responses(400, 409, 413, 429)},
+    route_class_override=AuthenticatedJsonRoute,
+)
 
 
 @router.head("/{id}/media", include_in_schema=False)

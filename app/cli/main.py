@@ -106,17 +106,25 @@ def export(
     job: Annotated[str, typer.Argument(help="The job's id or its first characters, as `showtell jobs` lists it.")],
     format: _FormatOption = None,
     target: _OutputOption = None,
+    template: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your own Jinja template, such as minutes.md.j2.")
+    ] = None,
 ) -> None:
-    """Write a stored report as notes, slides, captions or chapters."""
+    """Write a stored report as notes, minutes, slides, captions or chapters, or in your own template."""
     with exit_on_error():
         from app.cli.jobs import find_job
-        from app.cli.output import ReportOutput
+        from app.cli.output import ReportOutput, write_with_template
         from app.results import Results
         from app.storage.store import Store
 
+        if template and format:
+            raise ShowtellError("invalid_request", "Give --template or --format, not both.")
         with closing(Store.from_settings(read_settings())) as store:
             record = find_job(store.records, job)
-            ReportOutput(format, target, report_count=1).write(Results(store), record)
+            if template:
+                write_with_template(Results(store), record, template, target)
+            else:
+                ReportOutput(format, target, report_count=1).write(Results(store), record)
 
 
 @jobs.callback(invoke_without_command=True)

@@ -1,14 +1,17 @@
-"""Writing reports to standard output or to files, as --format and --output ask."""
+"""Writing reports to standard output or to files, as --format, --template and --output ask."""
 
 import sys
 from pathlib import Path
 
 from app.cli.render import print_report
-from app.exports.formats import FORMAT_SPECS, Format, detect_format
+from app.exports.formats import FORMAT_SPECS, Format, detect_format, file_stem
+from app.exports.templates import format_of_ending, read_template, render_template, template_ending
 from app.results import Results
 from app.storage.job import JobRecord
 from domain.errors import BadInput
 from domain.text import one_line
+
+_STANDARD_OUTPUT = ("-", "/dev/stdout")
 
 
 class ReportOutput:
@@ -19,7 +22,7 @@ class ReportOutput:
         self.format = format
         self._target: Path | None = None  # None stands for standard output.
         self._target_is_folder = False
-        if not target or target in ("-", "/dev/stdout"):
+        if not target or target in _STANDARD_OUTPUT:
             self._check_standard_output(report_count)
             return
         self._target = Path(target)
@@ -31,11 +34,7 @@ class ReportOutput:
             raise _invalid_request("For several inputs, --output names a folder.")
         if self.format is None:
             raise _invalid_request(f"Give --format: {', '.join(Format)}.")
-        folder = self._target if self._target_is_folder else self._target.parent
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise _unwritable(folder, error) from error
+        _make_folder(self._target if self._target_is_folder else self._target.parent)
 
     @property
     def is_json_lines(self) -> bool:
@@ -58,12 +57,28 @@ class ReportOutput:
         if self._target is None:
             print_bytes(content + b"\n" if self.is_json_lines else content)
             return
-        path = _unused_path(self._target, job.name, self.format) if self._target_is_folder else self._target
-        try:
-            path.write_bytes(content)  # Writing in place keeps a file's mode, and works for a pipe too.
-        except OSError as error:
-            raise _unwritable(path, error) from error
-        print(f"Wrote {one_line(str(path))}", file=sys.stderr)
+        extension = FORMAT_SPECS[self.format].extension
+        _write_file(
+            _unused_path(self._target, job.name, extension) if self._target_is_folder else self._target, content
+        )
+
+
+def write_with_template(results: Results, job: JobRecord, template: Path, target: str | None) -> None:
+    """Write the job's report in the user's template. The template's ending, or else the target's, says what it is."""
+    if (named_format := detect_format(target or "")) and not FORMAT_SPECS[named_format].is_text:
+        raise _invalid_request(f"A template writes text, not a {named_format} file.")
+    ending = template_ending(template.name) or Path(target or "").suffix.lower() or ".txt"
+    content = render_template(results.report(job), read_template(template), format_of_ending(ending))
+    if not target or target in _STANDARD_OUTPUT:
+        print_bytes(content)
+        return
+    path = Path(target)
+    if path.is_dir() or target.endswith("/"):
+        path = _unused_path(path, job.name, ending)
+    elif path.exists() and path.samefile(template):
+        raise _invalid_request("--output names the template itself, which would be lost.")
+    _make_folder(path.parent)
+    _write_file(path, content)
 
 
 def print_bytes(content: bytes) -> None:
@@ -76,16 +91,29 @@ def print_json_line(document: str) -> None:
     print_bytes(document.encode() + b"\n")
 
 
-def _unused_path(folder: Path, recording_name: str, format: Format) -> Path:
+def _make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def _write_file(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)  # Writing in place keeps a file's mode, and works for a pipe too.
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    print(f"Wrote {one_line(str(path))}", file=sys.stderr)
+
+
+def _unused_path(folder: Path, recording_name: str, extension: str) -> Path:
     """Return talk.vtt, or talk-2.vtt and so on if that exists: it may be the user's own captions."""
-    spec = FORMAT_SPECS[format]
-    file_name = spec.file_name(recording_name)
-    stem = file_name.removesuffix(spec.extension)
-    path = folder / file_name
+    stem = file_stem(recording_name)
+    path = folder / f"{stem}{extension}"
     number = 1
     while path.exists():
         number += 1
-        path = folder / f"{stem}-{number}{spec.extension}"
+        path = folder / f"{stem}-{number}{extension}"
     return path
 
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from domain.report import Report
 
 _MAX_STEM_BYTES = 200  # File systems allow 255 bytes for the whole name.
+_DOCX_MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _REPLACE_RESERVED_CHARACTERS = str.maketrans(dict.fromkeys('<>:"/\\|?*', "_"))
 
 
@@ -18,6 +19,10 @@ class Format(StrEnum):
     MD = "md"
     ZIP = "zip"
     HTML = "html"
+    DOCX = "docx"
+    NOTES_PDF = "notes-pdf"
+    MINUTES = "minutes"
+    MINUTES_DOCX = "minutes-docx"
     PDF = "pdf"
     VTT = "vtt"
     SRT = "srt"
@@ -42,11 +47,15 @@ class FormatSpec(NamedTuple):
         return content.encode() if isinstance(content, str) else content
 
     def file_name(self, recording_name: str) -> str:
-        """Return a name for the exported file that is valid on any system and is not hidden."""
-        stem = recording_name.rpartition(".")[0] or recording_name
-        stem = stem.translate(_REPLACE_RESERVED_CHARACTERS)
-        stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore").strip(". ").lstrip("-")
-        return (stem or "report") + self.extension
+        return file_stem(recording_name) + self.extension
+
+
+def file_stem(recording_name: str) -> str:
+    """Return a name for an exported file, without its ending, that is valid on any system and is not hidden."""
+    stem = recording_name.rpartition(".")[0] or recording_name
+    stem = stem.translate(_REPLACE_RESERVED_CHARACTERS)
+    stem = stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore").strip(". ").lstrip("-")
+    return stem or "report"
 
 
 FORMAT_SPECS = {
@@ -54,6 +63,10 @@ FORMAT_SPECS = {
     Format.MD: FormatSpec(".md", "text/markdown", writers.write_markdown),
     Format.ZIP: FormatSpec(".zip", "application/zip", writers.write_markdown_zip),
     Format.HTML: FormatSpec(".html", "text/html", writers.write_html),
+    Format.DOCX: FormatSpec(".docx", _DOCX_MEDIA_TYPE, writers.write_notes_docx),
+    Format.NOTES_PDF: FormatSpec(".notes.pdf", "application/pdf", writers.write_notes_pdf),
+    Format.MINUTES: FormatSpec(".minutes.md", "text/markdown", writers.write_minutes),
+    Format.MINUTES_DOCX: FormatSpec(".minutes.docx", _DOCX_MEDIA_TYPE, writers.write_minutes_docx),
     Format.PDF: FormatSpec(".pdf", "application/pdf", writers.write_slides_pdf),
     Format.VTT: FormatSpec(".vtt", "text/vtt", writers.write_vtt_captions),
     Format.SRT: FormatSpec(".srt", "text/plain", writers.write_srt_captions),

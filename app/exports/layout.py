@@ -1,4 +1,4 @@
-"""The view model that the terminal, Markdown and HTML share: a report arranged for reading from top to bottom."""
+"""The view model that the terminal and the documents share: a report arranged for reading from top to bottom."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,6 +17,7 @@ _KIND_LABELS = {
 }
 # A meeting's notes of these kinds are listed after the summary, under these headings, instead of in the chapters.
 _OUTCOME_HEADINGS = {"decision": "Decisions", "action": "Actions", "open_question": "Open questions"}
+_TERMINAL_TITLE = "Terminal"  # The vision stage gives this title to a terminal in which no new command is typed.
 _MIN_GAP_S = 2.0  # A shorter gap in the coverage gets no warning.
 
 
@@ -105,7 +106,7 @@ def _outcomes(report: Report) -> dict[str, NoteList]:
     insights = [insight for insight in report.insights if _is_outcome(insight, report)]
     outcomes = {}
     for kind, heading in _OUTCOME_HEADINGS.items():
-        if notes := [_note_view(insight, names_kind=False) for insight in insights if insight.kind == kind]:
+        if notes := [note_view(insight, names_kind=False) for insight in insights if insight.kind == kind]:
             outcomes[heading] = NoteList(notes)
     return outcomes
 
@@ -151,7 +152,7 @@ def _note_lists(insights: Iterable[Insight]) -> list[NoteList]:
     lists = []
     next_number = 1
     for is_step, run in groupby(insights, key=lambda insight: insight.kind == "step"):
-        notes = [_note_view(insight) for insight in run]
+        notes = [note_view(insight) for insight in run]
         lists.append(NoteList(notes, next_number if is_step else None))
         if is_step:
             next_number += len(notes)
@@ -160,10 +161,12 @@ def _note_lists(insights: Iterable[Insight]) -> list[NoteList]:
 
 def _is_listing(frame: Frame) -> bool:
     """Return whether the frame shows a table or source code. A terminal does not count: the notes have its commands."""
-    return bool(frame.tables or (frame.kind == "code" and frame.text and not frame.commands))
+    is_terminal = bool(frame.commands) or frame.title == _TERMINAL_TITLE
+    return bool(frame.tables or (frame.kind == "code" and frame.text and not is_terminal))
 
 
-def _note_view(insight: Insight, names_kind: bool = True) -> NoteView:
+def note_view(insight: Insight, names_kind: bool = True) -> NoteView:
+    """Split a note into its label, text and commands. Under a heading that names its kind, the label need not."""
     lines = insight.text.splitlines()
     kind = _KIND_LABELS.get(insight.kind) if names_kind else None
     due = f"due {insight.due}" if insight.due else None

@@ -1,13 +1,13 @@
-"""The notes as GitHub-flavoured Markdown."""
+"""A document as GitHub-flavoured Markdown."""
 
-import io
 import re
-import zipfile
-from collections.abc import Iterator, Sequence
 
-from app.exports.layout import ChapterView, NoteList, NoteView, ReportView, build_report_view
+from app.exports.archives import write_zip
+from app.exports.blocks import Block, Code, Document, Grid, Heading, Paragraph, Picture
+from app.exports.layout import NoteList, NoteView
+from app.exports.notes import build_notes
 from app.exports.pictures import PictureLoader, to_data_url
-from domain.report import Frame, Report, Table
+from domain.report import Report
 from domain.spans import format_time
 from domain.text import one_line
 
@@ -19,31 +19,23 @@ _BLOCK_MARKUP = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 _URL = re.compile(r"((?:https?://|www\.)[^\s`|]*[\w/])")
 
 
-def render_markdown(report: Report, load_picture: PictureLoader) -> str:
-    """Return the notes as one file. The pictures are embedded at its end, where they do not clutter the source."""
-    view = build_report_view(report)
-    return _render(view, {frame_id: to_data_url(load_picture(frame_id)) for frame_id in _pictured_frame_ids(view)})
+def render_markdown(document: Document, load_picture: PictureLoader) -> str:
+    """Return the document as one file. The pictures are embedded at its end, where they do not clutter the source."""
+    return _render(document, {frame_id: to_data_url(load_picture(frame_id)) for frame_id in document.frame_ids})
 
 
 def render_markdown_without_pictures(report: Report) -> str:
     """Return the notes without picture data. Each image reference still names its frame."""
-    return _render(build_report_view(report), {})
+    return _render(build_notes(report), {})
 
 
-def render_markdown_zip(report: Report, load_picture: PictureLoader) -> bytes:
+def render_markdown_zip(document: Document, load_picture: PictureLoader) -> bytes:
     """Return a zip archive that holds notes.md and a folder of its pictures."""
-    view = build_report_view(report)
-    picture_paths = {frame_id: f"images/{frame_id}.jpg" for frame_id in _pictured_frame_ids(view)}
-    files = {"notes.md": _render(view, picture_paths).encode()}
+    picture_paths = {frame_id: f"images/{frame_id}.jpg" for frame_id in document.frame_ids}
+    files = {"notes.md": _render(document, picture_paths).encode()}
     for frame_id, path in picture_paths.items():
         files[path] = load_picture(frame_id)
-    output = io.BytesIO()
-    with zipfile.ZipFile(output, "w") as archive:
-        for name, content in files.items():
-            entry = zipfile.ZipInfo(name)  # It has no date, so one report always gives the same bytes.
-            entry.external_attr = 0o644 << 16  # The upper 16 bits hold the Unix file mode.
-            archive.writestr(entry, content)
-    return output.getvalue()
+    return write_zip(files)
 
 
 def escape_markdown(text: str) -> str:
@@ -55,90 +47,44 @@ def escape_markdown(text: str) -> str:
     return _BLOCK_MARKUP.sub(r"\1\\", "".join(parts))
 
 
-def _pictured_frame_ids(view: ReportView) -> list[str]:
-    frames = [conflict.frame for conflict in view.conflicts] + [chapter.picture for chapter in view.chapters]
-    return list(dict.fromkeys(frame.id for frame in frames if frame))
-
-
-def _render(view: ReportView, picture_urls: dict[str, str]) -> str:
-    link_definitions = "\n".join(f"[{frame_id}]: {url}" for frame_id, url in picture_urls.items())
-    blocks = [*_report_blocks(view), link_definitions]
-    return "\n\n".join(filter(None, blocks)) + "\n"
-
-
-def _report_blocks(view: ReportView) -> Iterator[str]:
-    yield f"# {escape_markdown(view.title)}"
-    yield " · ".join(view.metadata)
-    for warning in view.warnings:
-        yield f"> **Warning:** {escape_markdown(warning)}"
-    yield escape_markdown(view.summary)
-    if view.participants:
-        yield f"**Participants:** {escape_markdown(view.participants)}"
-    for heading, notes in view.outcomes.items():
-        yield f"## {heading}"
-        yield _format_notes(notes)
-    if view.conflicts:
-        yield "## Where the screen and the speaker differ"
-    for conflict, frame in view.conflicts:
-        yield _format_table(
-            Table(header=["Time", "Shown", "Said"], rows=[[format_time(conflict.start), conflict.shown, conflict.said]])
-        )
-        yield _format_image(frame)
-    for chapter in view.chapters:
-        yield from _chapter_blocks(chapter, view.chapter_level)
-
-
-def _chapter_blocks(chapter: ChapterView, level: int) -> Iterator[str]:
-    if part := chapter.opens_part:
-        yield f"## {escape_markdown(part.title)}"
-        yield escape_markdown(part.summary)
-    heading_mark = "#" * level
-    yield f"{heading_mark} {format_time(chapter.topic.start)} {escape_markdown(chapter.topic.title)}"
-    yield _format_image(chapter.picture)
-    yield escape_markdown(chapter.summary)
-    yield from map(_format_notes, chapter.note_lists)
-    for frame in chapter.listings:
-        title = escape_markdown(frame.title) or "On screen"
-        yield f"{heading_mark}# {title} ({format_time(frame.start)})"
-        if frame.tables:
-            yield from map(_format_table, frame.tables)
-        else:
-            yield "\n".join(_fence_code(frame.text.splitlines()))
-
-
-def _format_image(frame: Frame | None) -> str:
-    if frame is None:
-        return ""
-    alt_text = escape_markdown(frame.title) or f"The picture at {format_time(frame.time)}"
-    return f"![{alt_text}][{frame.id}]"
-
-
-def _format_notes(notes: NoteList) -> str:
-    return "\n".join(_format_note(marker, note) for marker, note in notes.with_markers())
-
-
-def _format_note(marker: str, note: NoteView) -> str:
-    label = f"**{escape_markdown(note.label)}:** " if note.label else ""
-    lines = [f"{marker} {label}{escape_markdown(note.text)} ({format_time(note.time)})"]
-    if note.commands:
-        indent = " " * (len(marker) + 1)
-        lines.extend(indent + line for line in _fence_code(note.commands, language="sh"))
-    return "\n".join(lines)
-
-
-def _fence_code(lines: list[str], language: str = "") -> list[str]:
+def fence_code(lines: list[str], language: str = "") -> list[str]:
     """Put the lines in a code fence that is longer than any run of backticks in them."""
     longest_run = max(map(len, re.findall("`+", " ".join(lines))), default=0)
     fence = "`" * max(3, longest_run + 1)
     return [fence + language, *lines, fence]
 
 
-def _format_table(table: Table) -> str:
-    columns = max(map(len, [table.header, *table.rows]))
+def _render(document: Document, picture_urls: dict[str, str]) -> str:
+    link_definitions = "\n".join(f"[{frame_id}]: {url}" for frame_id, url in picture_urls.items())
+    blocks = [*map(_format_block, document.blocks), link_definitions]
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
-    def format_row(row: Sequence[str]) -> str:
-        cells = [escape_markdown(cell) for cell in row] + [""] * (columns - len(row))
-        return f"| {' | '.join(cells)} |"
 
-    separator = f"| {' | '.join(['---'] * columns)} |"
-    return "\n".join([format_row(table.header), separator, *map(format_row, table.rows)])
+def _format_block(block: Block) -> str:
+    match block:
+        case Heading(level, text):
+            return f"{'#' * level} {escape_markdown(text)}"
+        case Paragraph(text, label, style):
+            quote_mark = "> " if style == "warning" else ""
+            return quote_mark + _format_label(label) + escape_markdown(text)
+        case NoteList():
+            return "\n".join(_format_note(marker, note) for marker, note in block.with_markers())
+        case Grid(rows):
+            header, *body = [[escape_markdown(cell) for cell in row] for row in rows]
+            return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])
+        case Picture(frame):
+            return f"![{escape_markdown(block.description)}][{frame.id}]"
+        case Code(lines):
+            return "\n".join(fence_code(lines))
+
+
+def _format_label(label: str) -> str:
+    return f"**{escape_markdown(label)}:** " if label else ""
+
+
+def _format_note(marker: str, note: NoteView) -> str:
+    lines = [f"{marker} {_format_label(note.label)}{escape_markdown(note.text)} ({format_time(note.time)})"]
+    if note.commands:
+        indent = " " * (len(marker) + 1)
+        lines.extend(indent + line for line in fence_code(note.commands, language="sh"))
+    return "\n".join(lines)

@@ -24,7 +24,12 @@ def shrink_to_width(picture: bytes, width: int) -> bytes:
     return output.getvalue()
 
 
+def shrink_for_document(picture: bytes) -> bytes:
+    """Return a JPEG picture, shrunk to the width that a document needs."""
+    return shrink_to_width(picture, _EMBEDDED_WIDTH_PX)
+
+
 def to_data_url(picture: bytes) -> str:
     """Return a JPEG picture as a `data:` URL, shrunk to the width that a document needs."""
-    encoded = base64.b64encode(shrink_to_width(picture, _EMBEDDED_WIDTH_PX)).decode()
+    encoded = base64.b64encode(shrink_for_document(picture)).decode()
     return f"data:image/jpeg;base64,{encoded}"

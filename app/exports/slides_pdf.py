@@ -21,7 +21,7 @@ def render_slides_pdf(report: Report, load_picture: PictureLoader) -> bytes:
     """Return a PDF of the slides. Frames of people and scenes are left out, unless there is nothing else."""
     frames = [frame for frame in report.frames if not frame.repeat_of]
     if not frames:
-        raise Conflict("nothing_to_export", "The recording has no pictures to make a PDF of.")
+        raise Conflict("nothing_to_export", "The recording has no pictures. For its notes, use the format notes-pdf.")
     slides = [frame for frame in frames if frame.kind not in ("person", "scene")]
     # ASCII85 encoding is slow and makes the pictures a quarter larger. ReportLab has only a global switch for it.
     rl_config.useA85 = 0

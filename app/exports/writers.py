@@ -1,6 +1,6 @@
 """One writer for each export format, all with the same signature.
 
-Each imports its module when it is called, so that `showtell --help` does not wait for Jinja, ReportLab or Pillow.
+Each imports its module when it is called, so that `showtell --help` does not wait for the libraries.
 """
 
 from __future__ import annotations
@@ -23,14 +23,44 @@ def write_json(report: Report, load_picture: PictureLoader) -> str:
 
 def write_markdown(report: Report, load_picture: PictureLoader) -> str:
     from app.exports.markdown import render_markdown
+    from app.exports.notes import build_notes
 
-    return render_markdown(report, load_picture)
+    return render_markdown(build_notes(report), load_picture)
 
 
 def write_markdown_zip(report: Report, load_picture: PictureLoader) -> bytes:
     from app.exports.markdown import render_markdown_zip
+    from app.exports.notes import build_notes
 
-    return render_markdown_zip(report, load_picture)
+    return render_markdown_zip(build_notes(report), load_picture)
+
+
+def write_notes_docx(report: Report, load_picture: PictureLoader) -> bytes:
+    from app.exports.notes import build_notes
+    from app.exports.word import render_docx
+
+    return render_docx(build_notes(report), load_picture)
+
+
+def write_notes_pdf(report: Report, load_picture: PictureLoader) -> bytes:
+    from app.exports.notes import build_notes
+    from app.exports.notes_pdf import render_pdf
+
+    return render_pdf(build_notes(report), load_picture)
+
+
+def write_minutes(report: Report, load_picture: PictureLoader) -> str:
+    from app.exports.markdown import render_markdown
+    from app.exports.minutes import build_minutes
+
+    return render_markdown(build_minutes(report, with_pictures=False), load_picture)
+
+
+def write_minutes_docx(report: Report, load_picture: PictureLoader) -> bytes:
+    from app.exports.minutes import build_minutes
+    from app.exports.word import render_docx
+
+    return render_docx(build_minutes(report, with_pictures=True), load_picture)
 
 
 def write_html(report: Report, load_picture: PictureLoader) -> str:

@@ -19,8 +19,10 @@ from app.exports.layout import build_report_view
 from app.exports.markdown import escape_markdown
 from app.exports.schema import report_schema
 from domain.errors import Conflict
+from domain.report import Insight
 from domain.text import one_line
 from tests.support.reports import CODE, COMMAND, MARKUP, meeting_fields
+from tests.support.transcripts import make_frame
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -145,3 +147,31 @@ def test_a_table_that_appears_just_before_a_chapter_is_listed_in_that_chapter(re
     frame = report.frames[0].model_copy(update={"start": 29.8, "end": 50})
     view = build_report_view(report.model_copy(update={"frames": [frame]}))
     assert [chapter.listings for chapter in view.chapters] == [[], [frame]]
+
+
+@pytest.mark.parametrize("name", ["md", "html"])
+def test_a_terminals_output_is_not_listed_like_source_code(export, report, name):
+    terminal = make_frame("Terminal", "texput.log", "untitled folder", start=69, end=70, kind="code")
+    assert b"texput.log" not in export(name, frames=[*report.frames[:-1], terminal])
+    assert b"texput.log" in export(name, frames=[*report.frames[:-1], terminal.model_copy(update={"title": ""})])
+
+
+def test_minutes_have_participants_decisions_a_table_of_actions_and_open_questions(export):
+    fields = meeting_fields()
+    fields["insights"].append(Insight(kind="action", text=MARKUP, topic="t1", time=61, evidence=["s0"]))
+    page = Parsed(MARKDOWN.render(export("minutes", **fields).decode()))
+    texts = list(filter(None, page.texts))
+    assert texts[texts.index("Participants") : texts.index("Topics")] == [
+        *("Participants", "Name", "Speaking time", "Host <i>", "1:05", "Guest", "0:05"),
+        *("Decisions", "The grill stays. (0:00)"),
+        *("Actions", "Action", "Owner", "Due", "Time"),
+        *("Buy coal.", "Host <i>", "Friday <i>", "0:00"),
+        *(MARKUP, "Not stated", "Not stated", "1:01"),
+        *("Open questions", "None were found in the recording."),
+    ]
+    assert "Not heard: 0:40 to 1:05." in texts
+    assert {"img", "i"}.isdisjoint(tag for tag, _ in page.tags)
+
+
+def test_minutes_list_the_decisions_of_any_kind_of_recording(export):
+    assert b"The grill stays." in export("minutes", insights=meeting_fields()["insights"])
