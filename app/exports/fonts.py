@@ -11,7 +11,8 @@ from fontTools.ttLib import TTFont
 # Typst has fonts built in, which have no file to look into. They have at least these code points: Western and Central
 # European letters, modern Greek, Cyrillic, and common punctuation.
 _BUILT_IN = frozenset(
-    [*range(0x20, 0x180), *range(0x391, 0x3A2), *range(0x3A3, 0x3CF), *range(0x400, 0x460), *map(ord, "–—‘’“”„•…€")]
+    [*range(0x20, 0x180), *range(0x391, 0x3A2), *range(0x3A3, 0x3CF), *range(0x400, 0x460)]
+    + [ord(character) for character in "ȘșȚțΆΈΉΊΌΎΏΐҐґ–—‘’‚“”„•…€"]
 )
 _INVISIBLE_CATEGORIES = {"Cc", "Cf", "Zs", "Zl", "Zp"}
 

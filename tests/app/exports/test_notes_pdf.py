@@ -75,7 +75,7 @@ def test_arabic_starts_at_the_right_margin():
 
 
 def test_european_languages_need_no_installed_font(built_in_fonts):
-    text = "Größe, Łódź, Ελλάδα, Україна – “25 €”"
+    text = "Größe, Łódź, Iași, Ήλιος, Україна – “25 €”"
     assert text in text_of(pdf_of(text, built_in_fonts))
 
 
