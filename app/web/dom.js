@@ -21,6 +21,8 @@ export function fill(element, ...children) {
   return element;
 }
 
+export const field = (label, control, hint) => h("label", {}, h("span", {}, label), control, hint && h("span.small.faint", {}, hint));
+
 /** A button that copies what `text` returns. Browsers offer the clipboard only on https and localhost. */
 export function copyButton(label, text) {
   async function copy() {

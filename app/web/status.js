@@ -39,7 +39,7 @@ function describeStatus(job) {
 /** `onChange` is called after a cancel, a retry or a delete, with its name. */
 export function statusOf(job, onChange) {
   const text = h("p.small");
-  const bar = h("progress", { "aria-label": `Progress of ${job.name}` });
+  const bar = h("progress");
   const problem = h("p.small.problem", { role: "alert" });
   const button = (label, method, tail, sure = () => true) => {
     async function press() {
@@ -52,14 +52,17 @@ export function statusOf(job, onChange) {
         problem.textContent = error.message;
       }
     }
-    return h("button.quiet", { "aria-label": `${label} ${job.name}`, onclick: press }, label);
+    return h("button.quiet", { onclick: press }, label);
   };
   const cancel = button("Cancel", "POST", "/cancel");
   const retry = button("Retry", "POST", "/retry");
   const remove = button("Delete", "DELETE", "", () => confirm(`Delete “${job.name}” and its report?`));
 
   function update(now) {
+    job = now;
     const focused = document.activeElement;
+    bar.ariaLabel = `Progress of ${job.name}`;
+    for (const action of [cancel, retry, remove]) action.ariaLabel = `${action.textContent} ${job.name}`;
     text.textContent = describeStatus(now);
     text.className = `small ${now.status === "failed" ? "problem" : "faint"}`;
     bar.hidden = now.status !== "running";

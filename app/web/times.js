@@ -11,6 +11,9 @@ export function formatDuration(seconds) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const formatDate = (timestamp) => DATE.format(new Date(timestamp));
+
 const SEEK_SLACK_S = 0.02; // A player may land just before the time that it was given.
 
 /** The index of the last item that has started by `time`, or -1. The items are in order of `start`. */

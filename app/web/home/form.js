@@ -1,35 +1,18 @@
 // Choosing recordings and their options.
 import { request } from "../api.js";
-import { fill, h } from "../dom.js";
+import { field, fill, h } from "../dom.js";
+import { optionFields } from "../options.js";
 import { pairCaptions } from "./pairing.js";
 import { send } from "./uploads.js";
 
-const KINDS = { "": "Judge it from the recording", lecture: "Lecture", meeting: "Meeting", how_to: "How-to", interview: "Interview" };
-const MODES = { "": "As the server is set", full: "Full: written notes", quick: "Quick: selected sentences" };
-const SUGGESTED = "ar cs da de el en es fi fr he hi hu id it ja ko nl no pl pt ro ru sv th tr uk vi zh".split(" ");
-
-function optionFields() {
-  const names = new Intl.DisplayNames("en", { type: "language" });
-  const field = (label, hint, control) => h("label", {}, h("span", {}, label), control, h("span.small.faint", {}, hint));
-  const text = (name, example, more) => h("input", { type: "text", name, placeholder: `e.g. ${example}`, autocomplete: "off", ...more });
-  const choice = (name, labels) => h("select", { name }, Object.entries(labels).map(([value, label]) => h("option", { value }, label)));
-  return h(
-    "form.options",
-    { onsubmit: (event) => event.preventDefault() },
-    field("Captions", "For one video. With several, drop NAME.vtt beside each.", h("input", { type: "file", name: "captions", accept: ".vtt,.srt" })),
-    field("Spoken language", "A code. Empty, it is judged from the speech.", text("language", "en", { list: "languages" })),
-    field("Vocabulary", "Names and jargon, with commas between them.", text("vocabulary", "PgBouncer, WAL")),
-    field("Speakers", "How many. Empty, the full mode counts them.", text("speakers", "4", { type: "number", min: 1, max: 30 })),
-    field("Kind", "Decides what the notes look for.", choice("kind", KINDS)),
-    field("Mode", "Written notes read better, and take minutes longer.", choice("mode", MODES)),
-    field("Focus", "Needs the full mode.", text("focus", "temperatures and timings", { maxlength: 300 })),
-    field("Language of the notes", "Needs the full mode.", text("output_language", "de", { list: "languages" })),
-    h("datalist", { id: "languages" }, SUGGESTED.map((code) => h("option", { value: code }, names.of(code)))),
-  );
+function optionsForm() {
+  const captions = h("input", { type: "file", name: "captions", accept: ".vtt,.srt" });
+  const hint = "For one video. With several, drop NAME.vtt beside each.";
+  return h("form.options", { onsubmit: (event) => event.preventDefault() }, field("Captions", captions, hint), optionFields());
 }
 
 export function uploadForm(signal) {
-  const options = optionFields();
+  const options = optionsForm();
   const problem = h("p.problem", { role: "alert" });
 
   function take(files) {

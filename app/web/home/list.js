@@ -2,10 +2,9 @@
 import { getJson, isActive, pictureRoute, poll, withQuery } from "../api.js";
 import { fill, h } from "../dom.js";
 import { statusOf } from "../status.js";
-import { formatTime } from "../times.js";
+import { formatDate, formatTime } from "../times.js";
 
 const PAGE = 10;
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const addressOf = (cursors) => (cursors.length ? `#/?pages=${cursors.join(",")}` : "#/");
 
 function jobRow(job, onChange) {
@@ -13,12 +12,14 @@ function jobRow(job, onChange) {
   const status = statusOf(job, onChange);
   const picture = h("a.thumbnail", { href, tabindex: -1, "aria-hidden": "true" });
   const facts = h("p.small.faint");
-  const about = h("div", {}, h("h3", {}, h("a", { href, dir: "auto" }, job.name)), facts, status.state);
+  const name = h("a", { href, dir: "auto" }, job.name);
+  const about = h("div", {}, h("h3", {}, name), facts, status.state);
 
   function update(now) {
     const src = now.thumbnail && withQuery(pictureRoute(now.thumbnail, now), { width: 320 });
     if (src && picture.firstChild?.getAttribute("src") !== src) fill(picture, h("img", { src, alt: "" }));
-    fill(facts, now.duration !== null && `${formatTime(now.duration)} · `, DATE.format(new Date(now.created_at)));
+    fill(facts, now.duration !== null && `${formatTime(now.duration)} · `, formatDate(now.created_at));
+    if (name.textContent !== now.name) fill(name, now.name);
     status.update(now);
   }
   return { element: h("li", {}, picture, about, status.actions), update };

@@ -1,6 +1,7 @@
 // One job: its progress until there is a report, any quick draft meanwhile, and then the report.
 import { getJson, isActive, jobRoute, pictureRoute, poll } from "../api.js";
 import { fill, h } from "../dom.js";
+import { reportEditor } from "../edit/editor.js";
 import { statusOf } from "../status.js";
 import { formatTime } from "../times.js";
 import { exportMenu } from "./exports.js";
@@ -23,7 +24,8 @@ export function jobView(id, parameters, signal) {
   const draftNotice = h("p.notice.draft", { role: "status" });
   const body = h("div");
   const element = h("div.job.narrow", {}, h("div.heading", {}, h("div.title", {}, title, facts), tools, state), problem, draftNotice, body);
-  let [status, reading, loaded, showsDraft] = [null, null, null, false];
+  const editor = reportEditor(element, () => refresh());
+  let [status, reading, loaded, exports, showsDraft] = [null, null, null, null, false];
 
   function changed(action) {
     if (action === "Delete") location.replace("#/");
@@ -33,10 +35,10 @@ export function jobView(id, parameters, signal) {
   const getReport = (query = "") =>
     getJson(`${jobRoute(id)}/report${query}`).catch((error) => (error.code === "report_not_ready" ? null : Promise.reject(error)));
 
-  /** A retry leaves the earlier report readable, so there may be one whatever the status. */
+  /** A retry, a correction or a new analysis leaves the earlier report readable, so there may be one whatever the status. */
   async function load(job) {
-    const mayHaveOne = job.stage === "done" || job.attempt > 1;
-    const version = `${job.attempt} ${job.stage === "done"}`;
+    const mayHaveOne = job.stage === "done" || job.attempt > 1 || job.revision > 0;
+    const version = `${job.attempt} ${job.revision} ${job.stage === "done"}`;
     if (!mayHaveOne || version === loaded || (reading && job.stage !== "done")) return;
     const report = await getReport();
     if (report) await present(report, job, false);
@@ -54,13 +56,29 @@ export function jobView(id, parameters, signal) {
     const steps = await getJson(`${jobRoute(id)}/steps`);
     if (signal.aborted) return;
     for (const frame of report.frames) frame.image = pictureRoute(frame.image, job);
-    showsDraft = isDraft;
     element.classList.remove("narrow");
     fill(facts, factsOf(report.video));
-    const ask = !isDraft && h("a.button", { href: `#/library?job=${report.job_id}` }, "Ask");
-    fill(tools, status.actions, ask, exportMenu(report, isDraft, refresh));
-    if (reading) return reading.update(report, steps.items);
-    reading = reportView(report, steps.items);
+    showTools(report, isDraft);
+    showsDraft = isDraft;
+    if (reading) reading.update(report, steps.items);
+    else begin(report, steps.items);
+    editor.showReport(report, reading.player);
+  }
+
+  /** The buttons stay in place from one report to the next, since one of them may have the focus. */
+  function showTools(report, isDraft) {
+    if (exports?.contains(document.activeElement) && isDraft === showsDraft) return;
+    const menu = exportMenu(report, isDraft, refresh);
+    if (exports) exports.replaceWith(menu);
+    else tools.append(menu);
+    exports = menu;
+    if (isDraft || editor.toggle.isConnected) return;
+    menu.before(editor.toggle, h("a.button", { href: `#/library?job=${id}` }, "Ask"));
+    body.before(editor.tools, editor.status);
+  }
+
+  function begin(report, steps) {
+    reading = reportView(report, steps);
     fill(body, reading.element);
     reading.open(parameters);
   }
@@ -73,11 +91,11 @@ export function jobView(id, parameters, signal) {
   function show(job) {
     if (!status) {
       status = statusOf(job, changed);
-      document.title = `${job.name} · Showtell`;
-      fill(title, h("bdi", {}, job.name));
       fill(state, status.state);
       fill(tools, status.actions);
     }
+    document.title = `${job.name} · Showtell`;
+    if (title.textContent !== job.name) fill(title, h("bdi", {}, job.name));
     status.update(job);
     state.classList.toggle("settled", job.status === "succeeded");
     if (reading || body.dataset.active === String(isActive(job))) return;
@@ -94,6 +112,7 @@ export function jobView(id, parameters, signal) {
       await load(job);
       await loadDraft(job);
       explainDraft(job);
+      editor.showJob(job);
       fill(problem);
       return isActive(job) ? 1 : null;
     } catch (error) {

@@ -1,5 +1,6 @@
 // The warnings, the summary, a meeting's outcomes, the conflicts, and the notes chapter by chapter.
 import { copyButton, h } from "../dom.js";
+import { editButton } from "../edit/button.js";
 import { formatTime } from "../times.js";
 import { picture } from "./links.js";
 import { participantList } from "./speakers.js";
@@ -55,7 +56,9 @@ function warnings(report, links) {
 function summary(report, links) {
   const start = startOf(report.summary_evidence, links);
   const source = start !== undefined && h("a.small", { href: links.address(start, report.summary_evidence) }, "Sources");
-  return h("p.lead", { dir: "auto" }, report.summary || "Nothing was said or shown that notes could be made of.", " ", source);
+  const asNote = report.insights.find(({ text }) => text === report.summary);
+  const text = report.summary || "Nothing was said or shown that notes could be made of.";
+  return h("p.lead", { dir: "auto" }, text, " ", source, asNote && noteButton(asNote));
 }
 
 function outcomes(report, links) {
@@ -74,7 +77,7 @@ function partHeading(topic, report, links) {
   return h("section.part", {}, h("h2", { dir: "auto" }, part.title), gist && h("p", { dir: "auto" }, gist));
 }
 
-function dispute({ start, shown, said, evidence }, links) {
+function dispute({ id, start, shown, said, evidence }, links) {
   const sides = h(
     "dl",
     {},
@@ -84,19 +87,23 @@ function dispute({ start, shown, said, evidence }, links) {
     h("dd", { dir: "auto" }, said, " ", h("span.time", {}, formatTime(start))),
   );
   const [frame] = links.framesIn(evidence);
-  return h("a.dispute", { href: links.address(start, evidence) }, frame && picture(frame, 640), sides);
+  const link = h("a.dispute", { href: links.address(start, evidence) }, frame && picture(frame, 640), sides);
+  return h("div", {}, link, editButton("conflict", id, `Dismiss the difference at ${formatTime(start)}`));
 }
 
 function chapter(topic, report, links) {
   const frame = links.frames.get(topic.frame);
   const own = report.insights.filter((insight) => insight.topic === topic.id && insight.text !== topic.summary && !isOutcome(insight, report));
   const gist = topic.summary && topic.summary !== report.summary;
+  const gistStart = startOf(topic.evidence, links) ?? topic.start;
+  const gistNote = report.insights.find((insight) => insight.topic === topic.id && insight.text === topic.summary);
+  const rename = editButton("chapter", topic.id, `Rename the chapter at ${formatTime(topic.start)}`);
   return h(
     frame || gist || own.length ? "section.chapter-notes" : "section.chapter-notes.empty",
     {},
-    h(report.parts.length ? "h3" : "h2", {}, h("a.passage", { href: links.address(topic.start) }, topicHeading(topic))),
+    h(report.parts.length ? "h3" : "h2", {}, h("a.passage", { href: links.address(topic.start) }, topicHeading(topic)), rename),
     frame && h("a.illustration", { href: links.address(Math.max(frame.start, topic.start), [frame.id]) }, picture(frame, 640)),
-    gist && h("p", { dir: "auto" }, links.passage(startOf(topic.evidence, links) ?? topic.start, topic.evidence, topic.summary)),
+    gist && h("p", { dir: "auto" }, links.passage(gistStart, topic.evidence, topic.summary), gistNote && noteButton(gistNote)),
     noteLists(own, links),
   );
 }
@@ -114,9 +121,17 @@ function noteLists(insights, links) {
   return lists;
 }
 
-function note({ kind, text, speaker, owner, due, commands, time, evidence }, links, namesKind = true) {
+/** Returns a note's text without the commands that end it. */
+export function leadOf({ text, commands }) {
   const lines = text.split("\n");
-  const lead = lines.slice(0, lines.length - commands.length).join(" ") || "Run:";
+  return lines.slice(0, lines.length - commands.length).join(" ");
+}
+
+const noteButton = ({ id, time }) => editButton("note", id, `Edit the note at ${formatTime(time)}`);
+
+function note(insight, links, namesKind = true) {
+  const { kind, speaker, owner, due, commands, time, evidence } = insight;
+  const lead = leadOf(insight) || "Run:";
   const kindLabel = kind === "conflict" ? "Conflict" : LABELS[kind];
   const label = [namesKind && kindLabel, owner ?? speaker, due && `due ${due}`].filter(Boolean).join(", ");
   const typed = commands.join("\n");
@@ -124,6 +139,8 @@ function note({ kind, text, speaker, owner, due, commands, time, evidence }, lin
     "li",
     { dir: "auto", "data-kind": kind },
     links.passage(time, evidence, label && h("strong", {}, `${label}: `), lead),
+    insight.edited && h("span.small.faint", {}, " edited"),
+    noteButton(insight),
     typed && h("div.commands", { dir: "ltr" }, h("pre", {}, h("code", {}, typed)), copyButton("Copy", () => typed)),
   );
 }

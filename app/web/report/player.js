@@ -17,6 +17,7 @@ export class Player extends EventTarget {
   #showsFrames = false;
   #origin = 0; // Chromium keeps the timestamps of a file that does not start at 0.
   #seekTarget = 0;
+  #stopAt = Infinity;
   #broken = false;
   #screen = h("div.screen");
   #notice = h("p.small.faint", { role: "status" });
@@ -54,7 +55,14 @@ export class Player extends EventTarget {
     else this.#video?.pause();
   }
 
+  playSpan(start, end) {
+    this.seek(start);
+    this.#stopAt = end;
+    this.play();
+  }
+
   seek(time) {
+    this.#stopAt = Infinity;
     if (this.#video?.readyState) this.#video.currentTime = this.#origin + time;
     this.#seekTarget = time;
     this.#moved(time);
@@ -175,6 +183,10 @@ export class Player extends EventTarget {
 
   #moved(time) {
     this.time = time;
+    if (time >= this.#stopAt) {
+      this.#stopAt = Infinity;
+      this.#video?.pause();
+    }
     this.#showFrame();
     this.dispatchEvent(new Event("time"));
   }

@@ -26,7 +26,7 @@ export function stepsPanel(report, steps) {
     const worked = runs.filter((step) => step.outcome !== "reused");
     const last = worked.at(-1) ?? runs.at(-1);
     const result = last && h("p.faint", {}, h("span.problem", {}, OUTCOMES[last.outcome]), last.detail);
-    const retries = usage.retries + Math.max(worked.length - 1, 0);
+    const retries = usage.retries + worked.slice(0, -1).filter((step) => step.outcome !== "succeeded").length;
     const spent = withModel ? [usage.model_calls, usage.rejected, usage.tokens.toLocaleString()] : [];
     return [[NAMES[name] ?? name, result], usage.method, `${usage.seconds.toFixed(1)}\u00a0s`, retries, ...spent];
   });

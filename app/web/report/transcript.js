@@ -1,6 +1,7 @@
 // The transcript, which follows playback and can be searched.
 import { fill, h } from "../dom.js";
-import { indexAt } from "../times.js";
+import { editButton } from "../edit/button.js";
+import { formatTime, indexAt } from "../times.js";
 import { showsSpeakers } from "./speakers.js";
 
 const MAX_HIGHLIGHTED = 300; // After this many sentences, a hit is listed but its words are not highlighted.
@@ -26,7 +27,8 @@ function sentenceRows(report, links) {
     const same = speaker === report.transcript[index - 1]?.speaker;
     const name = showsSpeakers(report) && speaker && h(same ? "strong.same" : "strong", {}, `${speaker}: `);
     const words = h("span", {}, text);
-    const element = h("p", {}, links.time(start, [id]), h("span", { dir: "auto" }, name, words));
+    const edit = editButton("sentence", id, `Edit the sentence at ${formatTime(start)}`);
+    const element = h("p", {}, links.time(start, [id]), h("span", { dir: "auto" }, name, words), edit);
     return { element, words, start, text, plain: foldText(text), voice: foldText(speaker ?? "") };
   });
 }
