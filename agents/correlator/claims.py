@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from agents.text.languages.english.slide_cues import VERBATIM_LINE
+from agents.text.languages.english.slide_cues import FIGURE_QUALIFIER, VERBATIM_LINE
 from agents.text.quantities import Quantity, locate_quantities
 from agents.text.slides import MAX_LINE_LENGTH, bullets, content_lines, strip_bullet_mark
 from agents.text.tokens import label_stems
@@ -43,6 +43,10 @@ class Claim:
     figures: list[ShownFigure] = field(default_factory=list)
     table_header: str | None = None
     is_title: bool = False
+    subject: set[str] = field(default_factory=set)
+    """The stems that name what its figures measure, without their units."""
+    worded_cells: list[str] = field(default_factory=list)
+    """For a row, what each cell without a figure states."""
 
     @property
     def can_be_disputed(self) -> bool:
@@ -77,20 +81,29 @@ def _read_bullet(bullet: str, lines: Sequence[str], language: str | None, is_tit
             figures.append(ShownFigure(quantity, text[:start], text[start:end], text[end:], line))
     # A bare 1, as in `One gel every hour`, is not the bullet's figure if the bullet has another.
     figures = [figure for figure in figures if figure.quantity.measured or figure.quantity.value != 1] or figures
-    return Claim(bullet, quote, label_stems(bullet, language), figures, is_title=is_title)
+    stems = label_stems(bullet, language)
+    units = label_stems(" ".join(figure.quantity.word for figure in figures), language)
+    if figures:  # The parser has put a unit of another language into English, so its own word is found by its absence.
+        units |= stems - label_stems(figures[0].stated_with(""), language)
+    subject = label_stems(FIGURE_QUALIFIER.sub("", bullet), language) - units or stems
+    return Claim(bullet, quote, stems, figures, is_title=is_title, subject=subject)
 
 
 def _read_row(row: Sequence[str], header: Sequence[str], language: str | None) -> Claim:
     quote = _quote_cells(row)
     label = row[0]
     figures = []
+    worded_cells = []
     for column, cell in list(zip(header, row, strict=False))[1:]:
         text, located = locate_quantities(cell, language)
+        if not located and label_stems(cell, language):
+            worded_cells.append(f"{label}, {column}: {cell}")
         for quantity, start, end in located:
             before = f"{label}, {column}: {text[:start]}"
             figures.append(ShownFigure(quantity, before, text[start:end], text[end:], quote, column))
     table_header = _quote_cells(header)
-    return Claim(f"{header[0]}: {label}", quote, label_stems(label, language), figures, table_header)
+    stems = label_stems(label, language)
+    return Claim(f"{header[0]}: {label}", quote, stems, figures, table_header, subject=stems, worded_cells=worded_cells)
 
 
 def _quote_cells(cells: Sequence[str]) -> str:

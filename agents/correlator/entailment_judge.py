@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 
 from agents.correlator.claims import Claim
-from agents.correlator.figures import Dispute, FigureComparison
+from agents.correlator.figures import Dispute, FigureComparison, Retraction
 from agents.correlator.judge import Difference
 from agents.correlator.rule_judge import RuleJudge, is_hedged, is_measurement
 from agents.correlator.slide import Slide
@@ -47,6 +47,8 @@ CONVEYED_SIMILARITY = 0.42
 CONVEYED_ALIGNMENT = 0.7
 # A line is checked against this many of the passages that are most like it.
 MAX_PASSAGES = 2
+# In choosing them, the alignment has this weight beside the cosine similarity.
+ALIGNMENT_WEIGHT = 0.2
 # A warning is shown if a slide entails it with this probability.
 MIN_SHOWN = 0.5
 # The rules know only English warnings. In other languages a warning is a remark of at least this many words,
@@ -57,6 +59,12 @@ MIN_WARNING_SIMILARITY = 0.4
 MIN_WARNING = 0.98
 TYPICAL_WARNINGS = ("Never do that, because it is dangerous.", "A word of warning: be careful.")
 WARNING_HYPOTHESIS = "The speaker warns of a danger."
+# A remark in another language than English speaks of the past if it entails this with this probability.
+PAST_HYPOTHESIS = "That was last year."
+MIN_PAST = 0.2
+# A slide lists what its speaker is going to deny, if its title entails one of these with this probability.
+REVERSING_TITLES = ("This is about misconceptions.", "These things should not be done.")
+MIN_REVERSING = 0.6
 
 _RULES = RuleJudge()
 
@@ -68,16 +76,13 @@ class EntailmentJudge:
 
     def find_difference(self, slide: Slide, claim: Claim, figures: FigureComparison) -> Difference | None:
         judged = [self._judge_dispute(slide, claim, dispute) for dispute in figures.disputes[:MAX_DISPUTES]]
-        judged += [self._judge_retraction(slide, claim, dispute) for dispute in figures.retractions[:MAX_DISPUTES]]
+        judged += [self._judge_retraction(slide, claim, own) for own in figures.retractions[:MAX_DISPUTES]]
         difference = min(filter(None, judged), key=lambda difference: difference.kind != "conflict", default=None)
-        if (
-            difference
-            or claim.is_title
-            or claim.table_header is not None
-            or (claim.figures and not figures.confirmations)
-        ):
+        if difference or claim.is_title or slide.is_diagram:
             return difference
-        return self._find_contradiction(slide, claim)
+        statements = [claim.text] if claim.table_header is None else claim.worded_cells[:MAX_DISPUTES]
+        found = (self._find_contradiction(slide, claim, text) for text in statements if is_assertion(text))
+        return next(filter(None, found), None)
 
     def _judge_dispute(self, slide: Slide, claim: Claim, dispute: Dispute) -> Difference | None:
         remark = dispute.said.remark
@@ -86,40 +91,64 @@ class EntailmentJudge:
         same_thing = max(self._entails_spoken_value(remarks, dispute) for remarks in (passage, on_subject or passage))
         if same_thing < MIN_POSSIBLY_SAME_THING:
             return None
-        is_clear = same_thing >= MIN_SAME_THING and _is_trusted(slide, claim, dispute)
+        is_clear = same_thing >= MIN_SAME_THING and self._is_trusted(slide, claim, dispute)
         return Difference("conflict" if is_clear else "doubtful", dispute.shown.quote, remark)
 
-    def _judge_retraction(self, slide: Slide, claim: Claim, dispute: Dispute) -> Difference | None:
+    def _judge_retraction(self, slide: Slide, claim: Claim, retraction: Retraction) -> Difference | None:
+        """The last word within one sentence counts. Anywhere else, the speech must also deny the shown value."""
+        dispute, confirmation, is_later = retraction
         remark = dispute.said.remark
-        if claim.table_header is not None or not _is_trusted(slide, claim, dispute):
+        if claim.table_header is not None:
             return None
-        sentence = [other for other in slide.remarks if other.segment == remark.segment]
-        is_final = self._entails_spoken_value(sentence, dispute) >= MIN_RETRACTION
-        return Difference("conflict", dispute.shown.quote, remark) if is_final else None
+        sentences = (remark.segment, confirmation.remark.segment)
+        indexes = [index for index, other in enumerate(slide.remarks) if other.segment in sentences]
+        passage = slide.remarks[indexes[0] : indexes[-1] + 1]
+        if self._entails_spoken_value(passage, dispute) < MIN_RETRACTION or not self._is_trusted(slide, claim, dispute):
+            return None
+        is_last_word = is_later and remark.segment == confirmation.remark.segment
+        as_shown = dispute.shown.stated_with(dispute.shown.text)
+        denial = passage[passage.index(confirmation.remark) + 1 :] if is_later else passage
+        if is_last_word or self.infer(_join(denial), as_shown).contradiction >= MIN_CONTRADICTION:
+            return Difference("conflict", dispute.shown.quote, remark)
+        return None
+
+    def _is_trusted(self, slide: Slide, claim: Claim, dispute: Dispute) -> bool:
+        """The model takes a past value for the present one, so that is asked apart: in English, of the rules."""
+        remark = dispute.said.remark
+        if not slide.is_reliable(remark) or dispute.may_be_misheard or is_hedged(claim, dispute):
+            return False
+        if slide.language in (None, "en"):
+            return True
+        said, shown = (self.infer(text, PAST_HYPOTHESIS).entailment for text in (remark.text, claim.text))
+        return said < MIN_PAST or shown >= MIN_PAST
 
     def _entails_spoken_value(self, passage: Sequence[Remark], dispute: Dispute) -> float:
         return self.infer(_join(passage), dispute.shown.stated_with(dispute.spoken_value)).entailment
 
-    def _find_contradiction(self, slide: Slide, claim: Claim) -> Difference | None:
-        """Find a conflict of words. It must hold in both directions, and with the speech around it."""
+    def _find_contradiction(self, slide: Slide, claim: Claim, statement: str) -> Difference | None:
+        """Find a conflict of words. It must hold in both directions, and with the speech around it.
+
+        A title such as `Common myths` turns its lines round, so nothing conflicts with them.
+        """
         alignment, similarity = slide.alignment(claim), slide.similarity(claim)
         aligned = [remark for remark in slide.remarks if _may_contradict(slide, claim, remark)]
-        if not aligned or slide.is_diagram or not is_assertion(claim.text):
+        if not aligned:
             return None
         best = max(aligned, key=lambda remark: alignment[remark] + similarity[remark])
         around = slide.around(best, before=1, after=2)
-        passage = [
-            remark for remark in around if alignment[remark] >= MIN_PASSAGE_ALIGNMENT and slide.is_during(remark)
-        ]
-        if self.infer(_join(passage), claim.text).contradiction < MIN_CONTRADICTION:
+        passage = [own for own in around if alignment[own] >= MIN_PASSAGE_ALIGNMENT and slide.is_during(own)]
+        if self.infer(_join(passage), statement).contradiction < MIN_CONTRADICTION:
+            return None
+        title = slide.frame.title
+        if title and any(self.infer(title, hypothesis).entailment >= MIN_REVERSING for hypothesis in REVERSING_TITLES):
             return None
         for remark in sorted((remark for remark in passage if remark in aligned), key=lambda own: -similarity[own]):
             # The remark before may name what this one only points to.
             with_previous = passage[: passage.index(remark) + 1][-2:]
-            if self._contradict(remark.text, claim.text) or (
-                remark is not best and self._contradict(_join(with_previous), claim.text)
+            if self._contradict(remark.text, statement) or (
+                remark is not best and self._contradict(_join(with_previous), statement)
             ):
-                is_clear = slide.is_reliable(remark) and not mishears_word(remark.text, claim.text, slide.language)
+                is_clear = slide.is_reliable(remark) and not mishears_word(remark.text, statement, slide.language)
                 return Difference("conflict" if is_clear else "doubtful", claim.quote, remark)
         return None
 
@@ -138,7 +167,7 @@ class EntailmentJudge:
             )
             if is_touched or slide.is_diagram or is_boilerplate(slide.frame) or not is_whole_line(claim.text):
                 return False
-        closest = sorted(slide.remarks, key=lambda remark: -similarity[remark] - 0.2 * alignment[remark])
+        closest = sorted(slide.remarks, key=lambda remark: -similarity[remark] - ALIGNMENT_WEIGHT * alignment[remark])
         passages = (slide.around(remark, before=1, after=1) for remark in closest[:MAX_PASSAGES])
         return all(self.infer(_join(passage), claim.text).entailment < MIN_CONVEYED for passage in passages)
 
@@ -173,11 +202,6 @@ def _may_contradict(slide: Slide, claim: Claim, remark: Remark) -> bool:
     return not claim.figures or all(
         any(shown.quantity.value == said.quantity.value for shown in claim.figures) for said in remark.figures
     )
-
-
-def _is_trusted(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
-    """The model takes a past value for the present one, so that is left to the rules."""
-    return slide.is_reliable(dispute.said.remark) and not dispute.may_be_misheard and not is_hedged(claim, dispute)
 
 
 def _join(remarks: Sequence[Remark]) -> str:

@@ -13,10 +13,11 @@ from agents.correlator.entailment_judge import EntailmentJudge
 from agents.correlator.slide import Slide, read_slides
 from agents.llm.chunking import PromptLine, chunk_lines, format_lines, truncate
 from agents.llm.context import LLMContext
-from agents.text.misheard import easily_confused
+from agents.text.misheard import easily_confused, mishears_word
 from agents.text.quantities import find_quantities
 from domain.errors import Outage
 from domain.report import Correlation, Frame, Notice
+from domain.text import digits
 from inference.llm.structured import ReplyId, ReplyRejected, ReplySchema, StructuredRequest
 
 PAIRS_PROMPT = (
@@ -61,7 +62,7 @@ class PairsReply(ReplySchema):
     pairs: list[PairVerdict] = Field(max_length=60)
 
 
-def settle_disputes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings:
+def compare_with_models(earlier: Findings, local: Findings, llm: LLMContext) -> Findings:
     """Compare the slides with the speech again, with the models that are at hand."""
     return _ask_second_opinion(_compare_by_entailment(local, llm), llm)
 
@@ -117,7 +118,7 @@ def _format_pair(shown: str, said: str, said_before: str = "") -> str:
 
 def _may_be_misheard(pair: Correlation, llm: LLMContext) -> bool:
     """Return whether the difference may come from an error of the speech recognition or the OCR."""
-    if pair.confidence < MIN_CONFIDENCE:
+    if pair.confidence < MIN_CONFIDENCE or mishears_word(pair.said or "", pair.shown or "", llm.evidence.language):
         return True
     shown_quantities = list(find_quantities(pair.shown or "", llm.evidence.language))
     said_quantities = list(find_quantities(pair.said or "", llm.evidence.language))
@@ -165,7 +166,9 @@ def _apply_verdict(pair: Correlation, verdict: str | None, frames: Mapping[str, 
     if pair.kind == "conflict" and verdict == "different":
         confidence = round(DENIED_CONFIDENCE_FACTOR * pair.confidence, 3)
         return pair.model_copy(update={"kind": "doubtful", "confidence": confidence})
-    if pair.kind == "doubtful" and verdict == "different":
+    # A line's figure that nobody disputes is unspoken. A line of words, or a table's row, may have been said.
+    is_unspoken = digits(pair.shown or "") and " | " not in (pair.shown or "")
+    if pair.kind == "doubtful" and verdict == "different" and is_unspoken:
         frame = frames[pair.evidence[0]]
         return pair.model_copy(
             update={

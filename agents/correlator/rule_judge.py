@@ -11,7 +11,7 @@ from agents.correlator.judge import Difference
 from agents.correlator.slide import Slide
 from agents.correlator.speech import Remark
 from agents.text.languages import ENGLISH, rules_for
-from agents.text.languages.english.slide_cues import FIGURE_QUALIFIER, REFERENCE_NUMBER
+from agents.text.languages.english.slide_cues import REFERENCE_NUMBER
 from agents.text.languages.english.spoken_warnings import announces_warning, find_warning
 from agents.text.slides import is_cut_off, is_heading
 from agents.text.tokens import label_stems, stems
@@ -32,6 +32,8 @@ MAX_CLOSE_RATIO = 2
 MAX_TABLE_FIGURES = 16
 # This many remarks before a figure are searched for the name of its subject.
 CONTEXT_REMARKS = 8
+# This many remarks before a figure are searched for the name of its row.
+ROW_NAME_REMARKS = 3
 # A warning with fewer stems than this says nothing by itself.
 MIN_WARNING_STEMS = 2
 # A spoken warning counts as shown if a slide has this share of its stems.
@@ -95,7 +97,7 @@ def _judge_dispute(slide: Slide, claim: Claim, dispute: Dispute, figures: Figure
     elif len(claim.figures) > 1 or _counts_something_else(slide, claim, dispute):
         return None
     else:
-        subject = _subject_stems(claim, slide.language)
+        subject = claim.subject
         has_subject = len(subject & remark.stems) >= MIN_SHARED_STEM_SHARE * len(subject)
         is_named = has_subject and slide.similarity(claim)[remark] >= MIN_SIMILARITY
         is_meant = (is_named or _is_paraphrase(slide, claim, dispute)) and _may_refer(slide, claim, dispute)
@@ -108,11 +110,6 @@ def _judge_dispute(slide: Slide, claim: Claim, dispute: Dispute, figures: Figure
     return Difference("doubtful", dispute.shown.quote, remark) if is_named and has_same_unit else None
 
 
-def _subject_stems(claim: Claim, language: str | None) -> set[str]:
-    units = label_stems(" ".join(figure.quantity.word for figure in claim.figures), language)
-    return label_stems(FIGURE_QUALIFIER.sub("", claim.text), language) - units or claim.stems
-
-
 def _counts_something_else(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
     """Return whether a word that the claim lacks follows the spoken figure in place of the shown unit."""
     shown, said = dispute.shown.quantity, dispute.said.quantity
@@ -122,7 +119,7 @@ def _counts_something_else(slide: Slide, claim: Claim, dispute: Dispute) -> bool
 
 
 def _is_alike(slide: Slide, claim: Claim, remark: Remark) -> bool:
-    subject = _subject_stems(claim, slide.language)
+    subject = claim.subject
     shares_word = any(subject & other.stems for other in slide.around(remark, before=1))
     return shares_word or slide.similarity(claim)[remark] >= MIN_LIKENESS
 
@@ -130,11 +127,15 @@ def _is_alike(slide: Slide, claim: Claim, remark: Remark) -> bool:
 def _is_paraphrase(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
     """Years are always close to each other, so a year must be said with the claim's own words."""
     is_aligned = slide.alignment(claim)[dispute.said.remark] >= MIN_PARAPHRASE_ALIGNMENT
+    # Without rules for the grammar, two other content words before the figure are taken for another subject.
+    other_words = stems(_CLAUSE_END.split(dispute.said.before)[-1], slide.language) - claim.stems
+    if slide.language not in (None, "en") and len(other_words) > 1 and not claim.subject & dispute.said.remark.stems:
+        return False
     return is_aligned and dispute.ratio <= MAX_PARAPHRASE_RATIO and not dispute.shown.quantity.is_year
 
 
 def _may_refer(slide: Slide, claim: Claim, dispute: Dispute) -> bool:
-    subject = _subject_stems(claim, slide.language)
+    subject = claim.subject
     *earlier, remark = slide.around(dispute.said.remark, before=CONTEXT_REMARKS)
     own_stems = subject.difference(*(other.stems for other in slide.claims if other is not claim))
     mentioned = {stem for other in (*earlier, remark) if slide.is_during(other) for stem in own_stems & other.stems}
@@ -147,7 +148,7 @@ def _means_cell(slide: Slide, claim: Claim, dispute: Dispute, figures: FigureCom
     rows = [row for row in slide.claims if row.table_header == claim.table_header]
     if dispute.ratio > MAX_CLOSE_RATIO or sum(len(row.figures) for row in rows) > MAX_TABLE_FIGURES:
         return False
-    remarks = reversed(slide.around(dispute.said.remark, before=3))
+    remarks = reversed(slide.around(dispute.said.remark, before=ROW_NAME_REMARKS))
     last_named = next(filter(None, ([row for row in rows if row.stems & remark.stems] for remark in remarks)), [])
     clause = f"{_CLAUSE_END.split(dispute.said.before)[-1]} {_CLAUSE_END.split(dispute.said.after)[0]}"
     said = label_stems(clause, slide.language)

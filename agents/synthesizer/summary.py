@@ -34,6 +34,7 @@ def write_overview(evidence: Evidence, kind: VideoKind, topics: Sequence[Topic])
 
     This sentence is written and not quoted, so it needs a template for the language. A silent recording gets English.
     """
+    topics = [topic for topic in topics if topic.title != ENGLISH.small_talk_title]
     if len(topics) < 2:
         return ""
     ranked = sorted(topics, key=lambda topic: (word_count(topic.title) > MAX_SHORT_TITLE_WORDS, -topic.length))

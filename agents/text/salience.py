@@ -12,7 +12,7 @@ from agents.text.languages.english.salience_cues import PROCEDURAL_SENTENCES
 from agents.text.quoting import clean_sentence, quotability
 from agents.text.sentences import ScoredSentence
 from agents.text.slides import is_boilerplate
-from agents.text.tokens import stem_rarities, stems
+from agents.text.tokens import content_weight, stem_rarities, stems
 from domain.protocols import Embedder
 from domain.report import Frame, Segment
 from domain.spans import Timeline
@@ -22,8 +22,6 @@ from inference.embeddings import Vectors, normalize_rows
 # Centrality is measured against this many sentences on each side. A long chapter makes several points, and each is
 # central only to its own stretch.
 NEIGHBOUR_SENTENCES = 6
-# A neighbour with fewer content words than this counts for less.
-FULL_SENTENCE_STEMS = 6
 # A sentence with fewer content words than this loses salience in proportion.
 MIN_SENTENCE_STEMS = 3
 
@@ -107,8 +105,7 @@ class SentenceScorer:
 
     def _centrality(self, segments: Sequence[Segment], vectors: Vectors) -> Vectors:
         """Return the cosine similarity of each sentence to the centroid of a sliding window around it."""
-        stem_counts = [len(stem_rarities(segment.text, self._language)) for segment in segments]
-        weights = np.array([[min(count / FULL_SENTENCE_STEMS, 1)] for count in stem_counts], np.float32)
+        weights = np.array([[content_weight(segment.text, self._language)] for segment in segments], np.float32)
         prefix_sums = np.vstack([np.zeros_like(vectors[:1]), np.cumsum(vectors * weights, axis=0)])
         indexes = np.arange(len(segments))
         window_starts = np.maximum(indexes - NEIGHBOUR_SENTENCES, 0)

@@ -28,10 +28,11 @@ _SENTENCE_BREAK = re.compile(r"(?<=[a-z]{3}\.) (?=[A-Z])")
 def content_lines(frame: Frame) -> list[str]:
     """Return a frame's lines without overlong lines, table rows and small print such as credits."""
     lines = []
-    small_print_goes_on = False
+    may_go_on = False
     for line in frame.text.splitlines():
-        is_small_print = small_print_goes_on or bool(slide_cues.SMALL_PRINT.search(line))
-        small_print_goes_on = is_small_print and len(line) >= MIN_WRAPPED_PARAGRAPH_LENGTH
+        continues = may_go_on and (line[:1].islower() or "://" in line)
+        is_small_print = continues or bool(slide_cues.SMALL_PRINT.search(line))
+        may_go_on = is_small_print and len(line) >= MIN_WRAPPED_PARAGRAPH_LENGTH
         if len(line) <= MAX_LINE_LENGTH and " | " not in line and not is_small_print:
             lines.append(line)
     return lines

@@ -18,6 +18,8 @@ COMMON_ZIPF = 6.0
 RARE_ZIPF = 3.5
 # A stop word that is rarer than this still counts in a line on the screen.
 MIN_LABEL_RARITY = 0.15
+# A sentence with this many content words has its full weight.
+FULL_SENTENCE_STEMS = 6
 
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|(?:[^\W\d_{UNSPACED}]|[\u0900-\u0dff]){{3,}}(?!\w|['’]t)")
 # Stop lists are made from written text. These words of informal English are added to the list of every language.
@@ -80,3 +82,8 @@ def label_stems(line: str, language: str | None) -> set[str]:
     words = _WORD.findall(line.casefold())
     kept = (word for word in words if is_content(word, language) or rarity(word, language) > MIN_LABEL_RARITY)
     return {stem(word, language) for word in kept}
+
+
+def content_weight(sentence: str, language: str | None) -> float:
+    """Return how much a sentence counts towards a subject, from 0 to 1. One with few content words counts for less."""
+    return min(len(stem_rarities(sentence, language)) / FULL_SENTENCE_STEMS, 1)

@@ -37,7 +37,16 @@ def translate_units(text: str, language: str | None) -> str:
         return text
     text = _SCALED_EUROS.sub(lambda match: " million euros" if match[1] == "M" else " thousand euros", text)
     names, pattern = _english_names(language)
-    return pattern.sub(lambda match: "".join(f" {names[word.lower()]}" for word in match.groups() if word), text)
+
+    def translate(match: re.Match[str]) -> str:
+        return "".join(f" {names.get(_fold(word), word)}" for word in match.groups() if word)
+
+    return pattern.sub(translate, text)
+
+
+def _fold(word: str) -> str:
+    """Ignore case as a regular expression does, for which the Turkish letters with and without a dot are all one."""
+    return re.sub("[İı]", "i", word).lower()
 
 
 @cache
@@ -71,7 +80,8 @@ def _english_names(language: str) -> tuple[dict[str, str], re.Pattern[str]]:
 
     # A short word, such as `de`, may lead to the currency.
     unit = rf"\s?(?:{any_of(units)}|(?:[a-z]{{2}} |[a-z]['’]){any_of(money)})"
-    return units | scales, re.compile(rf"(?i)(?<=\d)(?:\s?{any_of(scales)}(?:{unit})?|{unit})")
+    names = {_fold(name): english for name, english in (units | scales).items()}
+    return names, re.compile(rf"(?i)(?<=\d)(?:\s?{any_of(scales)}(?:{unit})?|{unit})")
 
 
 def _after_number(phrase: str, count: int) -> str:

@@ -10,15 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.text.languages import ENGLISH
-from agents.text.tokens import stems
+from agents.text.tokens import content_weight, stems
 from inference.embeddings import Vectors, normalize_rows
 
 # The text before a gap is compared with the text after it, over each of these numbers of words.
 WINDOW_WORDS = (25, 60, 150, 350, 800)
 # Stems are hashed into vectors of this length.
 STEM_BUCKETS = 512
-# A sentence with fewer content words than this counts for less in a window.
-FULL_SENTENCE_STEMS = 6
 # A stem is new, or is dropped, if it is not used within this many words.
 CHAIN_GAP_WORDS = 600
 # The model reads this many words at the start of a sentence in their order.
@@ -42,7 +40,7 @@ def extract_features(sentences: Sequence[str], vectors: Vectors, vocabulary: Seq
     lengths = np.array([max(len(own), 1) for own in words])
     starts = np.append(0, np.cumsum(lengths))
     stem_sets = [stems(sentence, "en") for sentence in sentences]
-    weights = np.array([[min(len(own) / FULL_SENTENCE_STEMS, 1)] for own in stem_sets], np.float32)
+    weights = np.array([[content_weight(sentence, "en")] for sentence in sentences], np.float32)
     mean = (vectors * weights).sum(axis=0) / max(weights.sum(), 1e-9)
 
     cohesion = [*_cohesion((vectors - mean) * weights, starts), *_cohesion(_tf_idf(stem_sets), starts)]

@@ -5,10 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from agents.text.tokens import stems
+from agents.text.languages.english.meeting_cues import is_decision
+from agents.text.tokens import content_weight, stems
 from agents.topic_identifier.segmentation import FloatArray
 from domain.protocols import Embedder
-from domain.report import Segment
+from domain.report import Frame, Segment
+from domain.spans import Timeline
 from inference.embeddings import normalize_rows
 
 # A sentence counts towards housekeeping by how much more it is like one of these than like the whole recording.
@@ -30,8 +32,7 @@ MAX_SENTENCE_SCORE = 0.15
 EDGE_BONUS = 0.04
 # In the middle each sentence loses this much.
 MIDDLE_PENALTY = 0.01
-# A sentence with fewer content words than this counts for less, down to `MIN_WEIGHT`.
-FULL_SENTENCE_STEMS = 6
+# A sentence without content words, such as "Hello", still has this weight.
 MIN_WEIGHT = 0.25
 # The sentences of a stretch must sum to this at the start or the end,
 MIN_EDGE_SCORE = 0.25
@@ -41,16 +42,18 @@ MIN_MIDDLE_SCORE = 0.35
 LENGTH_RANGE_S = (30.0, 300.0)
 # A recording is a monologue if its average turn has more sentences than this.
 MAX_TURN_SENTENCES = 15
+# Two stretches that are at most this far apart are joined.
+MAX_GAP_S = 30.0
 
 
-def find_housekeeping(segments: Sequence[Segment], embedder: Embedder) -> list[range]:
+def find_housekeeping(segments: Sequence[Segment], frames: Sequence[Frame], embedder: Embedder) -> list[range]:
     """Return the indexes of the sentences of each stretch, in order.
 
     A lecture often ends with a demonstration, whose words are as far from its subject as small talk is. So of a
     monologue only the opening is searched.
     """
     vectors = embedder.embed([segment.text for segment in segments])
-    weights = np.array([min(len(stems(segment.text, "en")) / FULL_SENTENCE_STEMS, 1) for segment in segments])
+    weights = np.array([content_weight(segment.text, "en") for segment in segments])
     lead = (vectors @ embedder.embed(EXAMPLES).T).max(axis=1) - vectors @ normalize_rows(weights @ vectors)
 
     def scores(bias: float) -> FloatArray:
@@ -62,13 +65,22 @@ def find_housekeeping(segments: Sequence[Segment], embedder: Embedder) -> list[r
     if sum(one.speaker != other.speaker for one, other in pairwise(segments)) > count / MAX_TURN_SENTENCES:
         closing = range(max(count - _best_prefix(scores(EDGE_BONUS)[::-1]), stretches[0].stop), count)
         stretches += [*_best_runs(scores(-MIDDLE_PENALTY), range(stretches[0].stop, closing.start)), closing]
+    joined: list[range] = []
+    for stretch in filter(None, stretches):
+        if joined and segments[stretch.start].start - segments[joined[-1][-1]].end <= MAX_GAP_S:
+            stretch = range(joined.pop().start, stretch.stop)
+        joined.append(stretch)
+    return [own for own in joined if len(own) < count / 2 and _can_be_skipped(segments[own.start : own.stop], frames)]
+
+
+def _can_be_skipped(stretch: Sequence[Segment], frames: Sequence[Frame]) -> bool:
+    """An item of the agenda may be about microphones or lunch. It then has a decision, or a slide of its own."""
+    start, end = stretch[0].start, stretch[-1].end
     shortest, longest = LENGTH_RANGE_S
-    return [
-        stretch
-        for stretch in stretches
-        if 0 < len(stretch) < count / 2
-        and shortest <= segments[stretch[-1]].end - segments[stretch[0]].start <= longest
-    ]
+    frame = Timeline(frames).longest_during(start, end)
+    title = stems(frame.title, "en") if frame and frame.kind == "slide" else set()
+    is_on_slide = any(title & stems(segment.text, "en") for segment in stretch)
+    return shortest <= end - start <= longest and not is_on_slide and not any(is_decision(own.text) for own in stretch)
 
 
 def _best_prefix(scores: FloatArray) -> int:

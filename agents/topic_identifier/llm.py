@@ -12,6 +12,7 @@ from agents.base import Findings
 from agents.llm.chunking import PromptLine, chunk_lines, format_lines, mask_misheard_numbers, truncate
 from agents.llm.context import LLMContext
 from agents.llm.verification import OneLineText, check_language, find_unsupported_name, find_unsupported_number
+from agents.text.languages import ENGLISH
 from agents.text.salience import SentenceScorer
 from domain.report import Frame, Segment, Topic
 from domain.spans import Timeline
@@ -78,7 +79,7 @@ def write_titles(earlier: Findings, local: Findings, llm: LLMContext) -> Finding
 
 
 def _build_excerpts(topics: Sequence[Topic], llm: LLMContext) -> dict[str, _ChapterExcerpt]:
-    """Return an excerpt for each topic that has any speech or slide title, by topic id."""
+    """Return an excerpt for each topic that has any speech or slide title, by id. Housekeeping keeps its title."""
     evidence = llm.evidence
     speech = Timeline(evidence.segments)
     screen = Timeline(evidence.frames)
@@ -99,7 +100,7 @@ def _build_excerpts(topics: Sequence[Topic], llm: LLMContext) -> dict[str, _Chap
         frames = screen.overlapping(topic.start, topic.end)
         segments = speech.starting_between(topic.start, topic.end)
         samples = _sample_texts(segments, frames, scorer, evidence.language)
-        if not samples:
+        if not samples or topic.title == ENGLISH.small_talk_title:
             continue
         text = " / ".join(truncate(sample, MAX_SAMPLE_TOKENS) for sample in samples)
         candidates = candidate_first_sentences(topic, segments, frames)

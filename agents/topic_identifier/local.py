@@ -8,9 +8,10 @@ import numpy as np
 from agents.base import Findings
 from agents.text.key_sentence import pick_key_sentence
 from agents.text.languages import rules_for
+from agents.text.languages.english.overview import HOUSEKEEPING_TITLE
 from agents.text.salience import SentenceScorer
 from agents.text.slides import bullets
-from agents.text.tokens import stems
+from agents.text.tokens import content_weight, stems
 from agents.topic_identifier.boundary_cues import score_boundary_cues
 from agents.topic_identifier.boundary_model import predict_boundaries
 from agents.topic_identifier.housekeeping import find_housekeeping
@@ -23,8 +24,6 @@ from domain.spans import Timeline
 from domain.text import word_count
 from inference.embeddings import ENGLISH_MODEL
 
-# A sentence with fewer content words than this counts for less in the segmentation.
-FULL_SENTENCE_STEMS = 6
 # The weight of who speaks, beside a sentence's embedding of length 1. A new subject often comes with a new speaker.
 SPEAKER_WEIGHT = 0.7
 # The size of the one-hot vector for the speaker. Further speakers share its dimensions.
@@ -41,7 +40,6 @@ MIN_MODEL_WORDS = 800
 MIN_SLIDE_S = 4.0
 # In a recording without speech, a slide is represented by its title and this many bullets.
 MAX_PASSAGE_BULLETS = 4
-HOUSEKEEPING_TITLE = "Small talk and housekeeping"
 
 
 def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -> Findings:
@@ -54,7 +52,8 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
     min_chapters, max_chapters = _chapter_count_range(evidence, passages)
     min_length_s = float(np.clip(evidence.duration / MIN_LENGTH_DIVISOR, *MIN_LENGTH_RANGE_S))
     boundaries = find_boundaries(features, min_chapters, max_chapters, min_length_s)
-    housekeeping = find_housekeeping(passages, embedder) if features.has_trained_cues else []
+    is_long_english = _suits_boundary_model(evidence, embedder)
+    housekeeping = find_housekeeping(passages, evidence.frames, embedder) if is_long_english else []
     boundaries = _set_apart(housekeeping, boundaries, features.times, min_length_s)
     if evidence.chapter_starts is not None:
         kept = np.searchsorted(features.times, evidence.chapter_starts).tolist()
@@ -126,7 +125,7 @@ def _chapter_count_range(evidence: Evidence, passages: Sequence[Segment]) -> tup
 
 def _extract_features(evidence: Evidence, passages: Sequence[Segment], embedder: Embedder) -> SentenceFeatures:
     passage_stems = [stems(passage.text, evidence.language) for passage in passages]
-    weights = np.array([[min(len(stem_set) / FULL_SENTENCE_STEMS, 1)] for stem_set in passage_stems])
+    weights = np.array([[content_weight(passage.text, evidence.language)] for passage in passages])
     _, speaker_indexes = np.unique([passage.speaker or "" for passage in passages], return_inverse=True)
     speaker_vectors = SPEAKER_WEIGHT * np.eye(SPEAKER_DIMENSIONS)[speaker_indexes % SPEAKER_DIMENSIONS]
     texts = [passage.text for passage in passages]

@@ -87,3 +87,37 @@ def test_without_the_model_figures_are_still_compared_and_the_report_says_so(gra
     found = runner.run(make_segments("The pool size is 40 connections."), [make_frame("Pool", "Pool size: 40")])
     assert [correlation.kind for correlation in found.correlations] == ["agrees"]
     assert [notice.code for notice in runner.results["correlator"].notices] == ["checks_weaker"]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["The weight limit is 25 kilos, not 20 kilos."],
+        ["The weight limit is 20 kilos.", "Sorry, no, that slide is out of date.", "It is 25 kilos now."],
+    ],
+)
+def test_a_speaker_who_corrects_the_slide_conflicts_with_it(correlate, sentences):
+    assert correlate(["Luggage", "Weight limit: 20 kg"], sentences) == {"Weight limit: 20 kg": "conflict"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "sentence"),
+    [
+        (["Common myths", "Goldfish have a short memory"], "Goldfish remember things for months."),
+        (["Kitchen rules: what not to do", "Use water on an oil fire"], "Never use water on an oil fire."),
+    ],
+)
+def test_a_title_can_turn_its_lines_round(correlate, lines, sentence):
+    assert "conflict" not in correlate(lines, [sentence]).values()
+
+
+def test_words_conflict_in_a_cell_and_beside_an_unspoken_figure(correlate):
+    table = ["Programme", "Event | Day | Room", "Keynote | Monday | Aula", "Dinner | Friday | Garden"]
+    assert correlate(table, ["The keynote is on Thursday."]) == {table[2]: "conflict"}
+    line = "Workshop on Monday costs $40"
+    assert correlate(["Programme", line], ["The workshop is on Friday."]) == {line: "conflict"}
+
+
+def test_a_past_figure_in_another_language_is_at_most_doubtful(correlate):
+    found = correlate(["Eintritt", "Preis: 8 Euro"], ["Letztes Jahr lag der Preis bei 6 Euro."], "de")
+    assert found["Preis: 8 Euro"] != "conflict"

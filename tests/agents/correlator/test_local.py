@@ -192,3 +192,35 @@ def test_a_number_whose_hundreds_were_not_heard_is_doubtful(analyse, said):
 )
 def test_a_label_or_a_credit_is_not_shown_only(analyse, lines):
     assert kinds(analyse(make_segments("Let us go on."), [make_frame("Overview", *lines)])) == []
+
+
+@pytest.mark.parametrize(
+    ("lines", "sentences", "expected"),
+    [
+        ([POOL], ["The pool size is 60 connections.", "The timeout is 40 seconds."], ["conflict"]),
+        (["Entry: 25 euros"], ["The entry is 30 euros.", "We expect 25 visitors."], ["conflict"]),
+        (["Weight limit: 20 kg"], ["The slide says 20 kilos.", "But the weight limit is 25 kilos."], ["conflict"]),
+        (["Discount: 15%", "Tax: 20%"], ["The discount is 20 percent.", "The tax is 15 percent."], ["conflict"] * 2),
+        (
+            ["Source: Office for National Statistics, the last census", "Unemployment: 5%"],
+            ["Unemployment is 9 percent."],
+            ["conflict"],
+        ),
+        (
+            ["Plan | Price | Seats", "Pro | $25 | 20", "Team | $60 | 50"],
+            ["Pro is 25 dollars.", "Our competitor charges 40 dollars."],
+            ["agrees"],
+        ),
+    ],
+)
+def test_another_figure_nearby_neither_hides_nor_makes_a_conflict(analyse, lines, sentences, expected):
+    assert kinds(analyse(make_segments(*sentences), [make_frame("Facts", *lines)])) == expected
+
+
+def test_another_subject_in_another_language_is_no_conflict(analyse):
+    speech = make_segments("Wir wohnen im Hotel am See.", "Das Parken kostet 40 Euro.")
+    assert kinds(analyse(speech, [make_frame("Reise", "Hotel: 90 Euro")], "de")) == ["shown_only"]
+
+
+def test_a_turkish_unit_in_capitals(analyse):
+    assert kinds(analyse(make_segments("Süre 300 saniye."), [make_frame("Plan", "SÜRE: 5 DAKİKA")], "tr")) == ["agrees"]

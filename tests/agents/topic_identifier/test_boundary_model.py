@@ -5,10 +5,10 @@ import random
 import numpy as np
 import pytest
 
+from agents.text.languages.english.overview import HOUSEKEEPING_TITLE
 from agents.topic_identifier.boundary_model import predict_boundaries
-from agents.topic_identifier.local import HOUSEKEEPING_TITLE
 from domain.protocols import no_progress
-from tests.support.transcripts import BREAD, PLANETS, TAXES, make_segments
+from tests.support.transcripts import BREAD, PLANETS, TAXES, make_frame, make_segments
 
 CHAT = [
     "Good morning everybody, how are you all today?",
@@ -54,7 +54,9 @@ def test_a_long_recording_is_divided_by_its_subjects(analyse):
 
 
 def test_the_small_talk_before_a_lecture_is_a_chapter_of_its_own(analyse):
-    first, second, *_ = analyse(make_segments(*CHAT, *talk(BREAD, PLANETS, TAXES))).topics
+    found = analyse(make_segments(*CHAT, *talk(BREAD, PLANETS, TAXES)))
+    first, second, *_ = found.topics
+    assert HOUSEKEEPING_TITLE not in found.summary
     assert (first.title, first.end) == (HOUSEKEEPING_TITLE, 40)
     assert second.title != HOUSEKEEPING_TITLE
 
@@ -64,3 +66,10 @@ def test_a_break_in_a_conversation_is_a_chapter_of_its_own(analyse):
     turns = [(f"Speaker {index // 3 % 2 + 1}", sentence) for index, sentence in enumerate(sentences)]
     topics = analyse(make_segments(*turns)).topics
     assert [(topic.start, topic.end) for topic in topics if topic.title == HOUSEKEEPING_TITLE] == [(400, 440)]
+
+
+def test_an_item_of_the_agenda_that_sounds_like_housekeeping_keeps_its_title(analyse):
+    rest = talk(BREAD, PLANETS, TAXES)
+    on_slide = analyse(make_segments(*CHAT, *rest), [make_frame("The microphone", end=40)])
+    decided = analyse(make_segments(*CHAT[:4], "We decided to buy a microphone.", *CHAT[4:], *rest))
+    assert HOUSEKEEPING_TITLE not in [topic.title for topic in (*on_slide.topics, *decided.topics)]

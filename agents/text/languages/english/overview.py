@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from domain.report import VideoKind
 
 _NOUNS = {"how_to": "how-to", "other": "recording"}
+# The title of a chapter that a reader can skip.
+HOUSEKEEPING_TITLE = "Small talk and housekeeping"
 
 
 def write_overview(kind: VideoKind, minutes: int, titles: Sequence[str], is_complete: bool) -> str:

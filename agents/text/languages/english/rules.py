@@ -99,7 +99,7 @@ class EnglishRules(LanguageRules):
 
     @property
     def small_talk_title(self) -> str | None:
-        return "Small talk"
+        return overview.HOUSEKEEPING_TITLE
 
     def write_operators(self, speech: str) -> str:
         return written_claims.write_operators(speech)

@@ -82,7 +82,7 @@ def test_a_microphone_check_gets_no_minutes(writer, chat):
     chat.always["Notes"] = "The microphone works."
     found = writer.run(speech, kind="meeting")
     assert (found.summary, note_texts(found), writer.faults, writer.notices) == ("", [], {}, [])
-    assert [topic.title for topic in found.topics] == ["Small talk"]
+    assert [topic.title for topic in found.topics] == ["Small talk and housekeeping"]
 
 
 def test_a_note_that_names_the_wrong_speaker_gets_the_right_one(writer, chat):
