@@ -77,3 +77,26 @@ def test_revision_0003_replays_stored_errors_and_retries_a_failed_job(tmp_path):
             report = server.report(route)
             assert report["status"] == "succeeded"
             assert "rub" in " ".join(segment["text"] for segment in report["transcript"])
+
+
+def test_a_report_of_revision_0003_can_be_corrected_and_analysed_again(tmp_path):
+    stored = unpack("format-1-revision-0003", tmp_path)
+    route = f"/v1/jobs/{stored['job_id']}"
+    with ForkedServer(tmp_path) as server:
+        finished_jobs(server)
+        server.http.patch(route, json={"topics": {"t1": "The start"}}).raise_for_status()
+        renamed = server.report(route)
+        assert (renamed["topics"][0]["title"], renamed["versions"]) == ("The start", {})
+        assert without_new_fields(renamed["insights"], stored["insights"]) == stored["insights"]
+        server.http.patch(route, json={"replace": [{"from": "muscovado", "to": "demerara"}]}).raise_for_status()
+        assert "demerara" in server.report(route)["transcript"][0]["text"]
+
+        pictures = [server.http.get(frame["image"]).content for frame in stored["frames"]]
+        with server.switch("hold", "synthesizer"):
+            calls = server.calls().count("synthesizer")
+            server.http.post(f"{route}/reanalyze").raise_for_status()
+            wait_until(lambda: server.calls().count("synthesizer") > calls)
+            assert server.steps(route, attempt=4)["frames"]["outcome"] == "succeeded"
+            assert [server.http.get(frame["image"]).content for frame in stored["frames"]] == pictures
+        again = server.report(route)
+        assert "demerara" in again["transcript"][0]["text"] and again["versions"]["showtell"]
