@@ -36,7 +36,7 @@ CONTEXT_REMARKS = 8
 ROW_NAME_REMARKS = 3
 # A warning with fewer stems than this says nothing by itself.
 MIN_WARNING_STEMS = 2
-# A spoken warning counts as shown if a slide has this share of its stems.
+# A spoken warning counts as shown if its slide has this share of its stems.
 SHOWN_WARNING_SHARE = 0.6
 
 _CLAUSE_END = re.compile(r"[,;] |\d\d")
@@ -55,7 +55,7 @@ class RuleJudge:
 
     def find_unshown_warnings(self, slide: Slide) -> list[Remark]:
         """After a bare `One warning.` the next sentence is the one."""
-        shown = [stems(frame.text, slide.language) for frame in slide.neighbours]
+        shown = stems(slide.frame.text, slide.language)
         sentences = {remark.segment: remark for remark in slide.remarks if slide.is_during(remark)}
         warnings = []
         is_announced = False
@@ -64,7 +64,7 @@ class RuleJudge:
             said = stems(warning or "", slide.language)
             has_content = len(said) >= MIN_WARNING_STEMS
             is_announced = bool(warning) and not is_announced and not has_content and announces_warning(segment.text)
-            is_shown = any(len(said & on_slide) >= SHOWN_WARNING_SHARE * len(said) for on_slide in shown)
+            is_shown = len(said & shown) >= SHOWN_WARNING_SHARE * len(said)
             if has_content and not is_shown and not segment.text.endswith("?"):
                 warnings.append(remark)
         return warnings

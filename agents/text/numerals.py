@@ -9,11 +9,17 @@ _GROUPED_THOUSANDS = re.compile(r"\b\d{1,3}(?:[. \u00a0\u202f]\d{3})+\b")
 _FRACTION = re.compile(r"(?<![\d/.])(?:(\d{1,6}) ?)??(?:([1-7])/([2-8])(?![\d/])|([¼½¾⅓⅔]))")
 
 
-def use_decimal_point(text: str, language: str | None) -> str:
-    """Rewrite `1.250,5` as `1250.5` if the language uses a decimal comma."""
+def join_thousands(text: str, language: str | None) -> str:
+    """Rewrite `1.250` and `1 250` as `1250` if the language uses a decimal comma."""
     if language in _DECIMAL_POINT_LANGUAGES:
         return text
-    text = _GROUPED_THOUSANDS.sub(lambda match: re.sub(r"\D", "", match[0]), text)
+    return _GROUPED_THOUSANDS.sub(lambda match: re.sub(r"\D", "", match[0]), text)
+
+
+def use_decimal_point(text: str, language: str | None) -> str:
+    """Rewrite `1250,5` as `1250.5` if the language uses a decimal comma."""
+    if language in _DECIMAL_POINT_LANGUAGES:
+        return text
     return re.sub(r"(?<=\d),(?=\d)", ".", text)
 
 

@@ -24,7 +24,7 @@ _UNITS = {
         "angle": "degree",
     }.items()
     for name in names.split()
-} | {"percent": "concentr-percent"}
+} | {"percent": "concentr-percent", "m²": "area-square-meter", "km²": "area-square-kilometer"}
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _CURRENCIES = {"euros": "EUR", "dollars": "USD"}
 _SCALED_EUROS = re.compile(r"(?<=\d)\s?([kKM])\s?€")

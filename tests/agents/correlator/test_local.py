@@ -224,3 +224,16 @@ def test_another_subject_in_another_language_is_no_conflict(analyse):
 
 def test_a_turkish_unit_in_capitals(analyse):
     assert kinds(analyse(make_segments("Süre 300 saniye."), [make_frame("Plan", "SÜRE: 5 DAKİKA")], "tr")) == ["agrees"]
+
+
+def test_the_words_of_the_slide_before_do_not_hide_a_warning(analyse):
+    frames = [make_frame("Brine", "Salt: plenty", end=5), make_frame("The rub", start=5)]
+    speech = make_segments("Do not add salt after the brine.", start=6)
+    assert kinds(analyse(speech, frames)) == ["said_only"]
+
+
+@pytest.mark.parametrize(
+    ("language", "said"), [("en", "It covers 600 square metres."), ("es", "Son unos seiscientos metros cuadrados.")]
+)
+def test_an_area_in_words_agrees_with_its_symbol(analyse, language, said):
+    assert kinds(analyse(make_segments(said), [make_frame("Plan", "Area: 612 m²")], language)) == ["agrees"]

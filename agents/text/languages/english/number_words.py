@@ -2,7 +2,7 @@
 
 import re
 
-from agents.text.numerals import fractions_to_decimals, use_decimal_point
+from agents.text.numerals import fractions_to_decimals, join_thousands, use_decimal_point
 from agents.text.unit_names import translate_units
 from domain.text import number_words_to_digits
 
@@ -28,6 +28,7 @@ _ONE_AS_PRONOUN = re.compile(
     r"(?i)\b(?:the(?: \w+)?|this|that|no|other|another|which) one\b(?=[.,?]|$| (?:is|that|says|was|here|of)\b)"
     r"|(?<!-)\bone (?:of|thing|way|reason|warning|more|other|point(?= (?:that|I|is|we|to)\b))\b"
 )
+_ARTICLE_BEFORE_NUMBER = re.compile(r"(?<![\d.,])\b1 (?=\d++(?!/))")  # `Unos seiscientos` has become `1 600`.
 _HUNDREDS = re.compile(r"(?i)\b([1-9]\d?) hundred\b")
 _IN_PAIRS = re.compile(r"\b([1-9]\d?) ([1-9]\d)\b")  # Three fifty; nineteen eighty-four.
 _CURRENCY_WORD = r"(?i:dollar|euro|pound|buck|quid|franc)s?\b"
@@ -54,7 +55,9 @@ def normalize_numbers(text: str, language: str | None) -> str:
     text = _BARE_SHARE.sub(r"a \1 of a ", text)
     text = _ONE_AS_PRONOUN.sub("it", text)
     text = _SPOKEN_SHARE.sub(_rewrite_share, text)
-    text = number_words_to_digits(text, language)
+    text = number_words_to_digits(join_thousands(text, language), language)
+    if language not in (None, "en"):
+        text = _ARTICLE_BEFORE_NUMBER.sub("", text)
     text = _HUNDREDS.sub(r"\g<1>00", text)
     text = translate_units(use_decimal_point(text, language), language)
     text = _AND_A_SHARE.sub(_add_share, text)

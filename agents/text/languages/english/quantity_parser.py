@@ -25,6 +25,7 @@ _PER_TIME = re.compile(
 )
 _TEMPERATURE_SCALE = re.compile(r"(?i)(?:°|degrees?)?\s?(celsius|centigrade|fahrenheit|[CF])\b")
 _SPOKEN_UNITS = {"kilo": "kg", "kilowatt hour": "kWh", "miles an hour": "mph", "miles per hour": "mph", "gig": "GB"}
+_SPOKEN_UNITS |= {"square metre": "m²", "square meter": "m²", "square kilometre": "km²", "square kilometer": "km²"}
 _SPOKEN_UNIT = re.compile(rf"(?<=\d )({'|'.join(_SPOKEN_UNITS)})s?\b")
 # These units are accepted as they are written, without conversion.
 _OTHER_UNITS = {"dollar", "euro", "bpm", "rpm", "ppm", "fps", "kcal", "calorie", "db", "decibel"}
@@ -90,6 +91,8 @@ def _parse_unit(word: str) -> tuple[str, float, bool]:
         return "%", 1, True
     if word.startswith("°") or lowered in ("degree", "degrees", "celsius", "centigrade", "fahrenheit"):
         return "degree", 1, True
+    if word.endswith("²") and (side := find_base_unit(word[:-1])) and side[0] == "meter":
+        return "meter**2", side[1] ** 2, True
     if lowered in ("cent", "cents"):
         return "dollar", 0.01, True
     if singular in _OTHER_UNITS or lowered in _OTHER_UNITS:
