@@ -23,6 +23,7 @@ from app.storage.schema import indexed, jobs, passages
 from app.storage.store import Store
 from benchmarks.answers import answers, other_answers, tutorials
 from benchmarks.commands import WORK, Json, analyze, print_table
+from benchmarks.extraction import extraction
 from inference.cache import ModelCache
 from inference.embeddings import EmbedderLoader
 from tests.support.external_servers import Postgres
@@ -139,6 +140,7 @@ if __name__ == "__main__":
         "finding": finding,
         "scaling": scaling,
         "tutorials": tutorials,
+        "extraction": extraction,
         "quick": partial(answers, mode="quick"),
         "quick-other": partial(other_answers, mode="quick"),
         "full": partial(answers, mode="full"),

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from app.api.auth import AuthenticatedJsonRoute, JobDep, OwnerDep
 from app.api.dependencies import AnswerQueueDep, JobServiceDep, LibraryDep, SearchQueueDep
@@ -14,6 +14,7 @@ from app.library.search.index import Scope
 from app.library.service import MAX_HITS, MAX_SCOPE_JOBS, MAX_TEXT_LENGTH
 from app.storage.collections import Collection, collection_name
 from app.storage.job import Job
+from domain.extraction import Extraction
 from domain.library import Conversation, Guide, Hits, Reply
 from domain.recording import Options
 from domain.report import Model
@@ -44,6 +45,10 @@ class GuideRequest(_ScopedBody):
     request: str = Field(
         "", max_length=MAX_TEXT_LENGTH, description="What to compare, as `subject: aspect, aspect`, or a follow-up."
     )
+
+
+class ExtractionRequest(_StrictBody):
+    fields: dict[str, JsonValue] = Field(alias="schema", description="A JSON Schema of an object.")
 
 
 class CollectionChange(_StrictBody):
@@ -92,6 +97,14 @@ async def ask(body: Question, request: Request, library: LibraryDep, queue: Answ
     """Answer a question from the recordings, citing each recording and the time in it."""
     scope = Scope(owner, body.collection, tuple(body.jobs))
     return await queue.run(request, partial(library.ask, body.question, scope, body.thread))
+
+
+@router.post("/jobs/{id}/extract", responses=problem_responses(400, 409, 429))
+async def extract(
+    body: ExtractionRequest, job: JobDep, request: Request, library: LibraryDep, queue: AnswerQueueDep, owner: OwnerDep
+) -> Extraction:
+    """Fill in a JSON Schema from the recording. Each value has its evidence, and what is not said is null."""
+    return await queue.run(request, partial(library.extract, job.id, body.fields, owner), is_long=True)
 
 
 @router.get("/ask/{thread}")

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import closing
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -66,6 +67,32 @@ def ask(
             with open_library(read_settings(), jobs, collection) as (library, scope):
                 reply = library.ask(" ".join(question), scope, thread, progress)
         print_reply(reply, json)
+
+
+@commands.command()
+def extract(
+    job: Annotated[str, typer.Argument(help="The job's id or its first characters.")],
+    schema: Annotated[Path, typer.Option(metavar="FILE", help="A JSON Schema that describes the fields.")],
+) -> None:
+    """Fill in your own fields from a recording, and print them as JSON with their evidence."""
+    with exit_on_error():
+        from json import loads
+
+        from app.cli.open_library import open_library
+        from app.cli.output import print_json_line
+        from app.cli.progress import progress_bar
+        from domain.errors import BadInput
+
+        try:
+            fields = loads(schema.read_bytes())
+        except (OSError, ValueError, RecursionError) as error:
+            raise BadInput("invalid_schema", f"The schema cannot be read as JSON: {error}") from None
+        with (
+            open_library(read_settings(), [job], None) as (library, scope),
+            progress_bar("Extracting", determinate=False) as progress,
+        ):
+            extraction = library.extract(scope.jobs[0], fields, None, progress)
+        print_json_line(extraction.model_dump_json())
 
 
 @commands.command()

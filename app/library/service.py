@@ -20,6 +20,7 @@ from app.results import Results
 from app.settings import Settings
 from app.storage.store import Store
 from domain.errors import BadInput, Conflict, NotFound, Outage
+from domain.extraction import Extraction, parse_schema
 from domain.library import Column, Conversation, Guide, Hits, Reply, Statement
 from domain.protocols import Embedder, Progress, no_progress
 from domain.report import Notice, Usage
@@ -93,6 +94,22 @@ class Library:
         query, *_ = state["earlier"][-1]
         nearest = self.search(query[:MAX_TEXT_LENGTH], scope, MAX_NEAREST_HITS, progress).items
         return reply.model_copy(update={"nearest": nearest})
+
+    def extract(self, job_id: str, schema: object, owner: str | None, progress: Progress = no_progress) -> Extraction:
+        """Fill in a JSON Schema from one recording."""
+        from graph.extraction import extract_fields
+
+        started = time.perf_counter()
+        fields = parse_schema(schema)
+        scope = Scope(owner, jobs=(job_id,))
+        self._validate_scope(scope)
+        if self._llm_runner is None:
+            raise Conflict("model_needed", "Extracting fields needs a language model: the full mode, or an endpoint.")
+        context = self._make_context(scope, None, progress)
+        data, evidence = extract_fields(fields, context.load_report(job_id), context)
+        warnings = list(dict.fromkeys(context.warnings))
+        usage = _with_elapsed_time(context.usage, started)
+        return Extraction(data=data, evidence=evidence, warnings=warnings, usage=usage)
 
     def conversation(self, thread: str, owner: str | None) -> Conversation:
         """Return a thread's latest questions with their answers."""
@@ -216,7 +233,7 @@ class Library:
         with tracing_context(enabled=False):  # A LangSmith key in the environment is not consent to send data there.
             return self._graphs[kind].invoke(inputs, _graph_config(thread_id), context=context, durability="exit")
 
-    def _make_context(self, scope: Scope, thread_id: str, progress: Progress) -> "LibraryContext":
+    def _make_context(self, scope: Scope, thread_id: str | None, progress: Progress) -> "LibraryContext":
         from agents.library.excerpts import Recording
         from graph.library_context import LibraryContext, ReaderModels
         from inference.llm.call_cache import CallCache
@@ -274,7 +291,7 @@ class Library:
             embedder_for=cache(embedder_for),
             reranker_for=reranker_for,
             load_reader=load_reader,
-            record_quoted_jobs=partial(self._store.threads.add_quoted_jobs, thread_id),
+            record_quoted_jobs=partial(self._store.threads.add_quoted_jobs, thread_id) if thread_id else lambda _: None,
             llm_runner=self._llm_runner,
             call_cache=CallCache(
                 None, settings.llm_max_calls, settings.llm_max_tokens, shared_folder=settings.reply_cache_dir

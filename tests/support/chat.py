@@ -9,7 +9,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
-from agents.library import writing
+from agents.library import field_values, writing
 from agents.library.follow_ups import REWORD
 from agents.synthesizer.judge import EDITOR_PROMPT
 from agents.synthesizer.writer import prompts
@@ -34,6 +34,7 @@ _TASK_BY_QUESTION = {
     writing.INSIST: "Insist",
     writing.SECTION: "Section",
     REWORD: "Reword",
+    field_values.VALUE: "Value",
 }
 
 
@@ -198,12 +199,16 @@ def section(request):
     return _closest_sentence(request, _match_template(writing.SECTION, request.question)["subject"].partition(" (")[0])
 
 
+def value(request):
+    return request.material
+
+
 def reword(request):
     return request.material.rpartition("Last question: ")[2]
 
 
 _PLAIN_TASKS = (notes, decisions, other_kind, task, restate, title, summary, small_talk, kind, edit)
-_PLAIN_TASKS += (answer, insist, section, reword)
+_PLAIN_TASKS += (answer, insist, section, reword, value)
 _JSON_TASKS = (chapters, pairs, scores, description, colour)
 _DEFAULT_REPLIES = {reply.__name__.title().replace("_", ""): reply for reply in (*_PLAIN_TASKS, *_JSON_TASKS)}
 

@@ -2,12 +2,14 @@
 import { jobRoute, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { saveResponse } from "./download.js";
+import { openFieldsDialog } from "./fields-dialog.js";
 import { openTemplateDialog } from "./template-dialog.js";
 
 document.head.append(h("link", { rel: "stylesheet", href: new URL("exports.css", import.meta.url) }));
 
 /** A download that fails tells the page nothing, so `check` is to find out whether the job is still there. */
-export function exportMenu({ job_id, video, frames, transcript, insights }, isDraft, check) {
+export function exportMenu(report, isDraft, check) {
+  const { job_id, video, frames, transcript, insights } = report;
   const [seen, heard] = [frames.length > 0, transcript.length > 0];
   const hasMinutes = video.kind === "meeting" || insights.some(({ kind }) => kind === "decision" || kind === "action");
   const formats = [
@@ -34,9 +36,10 @@ export function exportMenu({ job_id, video, frames, transcript, insights }, isDr
     return offered && h("li", {}, link, mayLackFont && problem);
   });
   const ownTemplate = h("button", { onclick: () => (close(), openTemplateDialog(job_id, isDraft)) }, "Your own template…");
+  const ownFields = h("button", { onclick: () => (close(), openFieldsDialog(menu.closest(".job"), report)) }, "Your own fields…");
   const opener = h("summary.button", {}, "Export");
   const menu = h("details.menu.exports", { onfocusout, onkeydown: (event) => event.key === "Escape" && close() }, opener);
-  menu.append(h("ul.bare", { tabindex: -1 }, items, h("li", {}, ownTemplate)));
+  menu.append(h("ul.bare", { tabindex: -1 }, items, h("li", {}, ownTemplate), !isDraft && h("li", {}, ownFields)));
 
   /** Fetches the link's file, since a browser would not show why the server refused it. */
   async function downloadOrExplain(event) {

@@ -61,3 +61,22 @@ def test_a_template_is_opened_corrected_previewed_downloaded_and_remembered(page
     page.reload()
     open_dialog()
     expect(source).to_have_value("<hr>\n<b>{{ title }}</b>\n")
+
+
+def test_the_users_own_fields_are_shown_with_a_link_to_their_evidence(page, server, captions):
+    route = server.upload(captions)
+    sentence = server.report(route)["transcript"][1]["id"]
+    page.goto(f"/#{route.removeprefix('/v1')}")
+    page.get_by_text("Export", exact=True).click()
+    page.get_by_role("button", name="Your own fields").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("textbox").fill('{"type": "string"}')
+    dialog.get_by_role("button", name="Extract").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("must be an object")
+
+    found = {"data": {"grill": {"degrees": 225}, "wine": None}, "evidence": {"/grill/degrees": [sentence]}}
+    page.route("**/extract", lambda request: request.fulfill(json=found | {"warnings": []}))
+    dialog.get_by_role("button", name="Extract").click()
+    expect(dialog.get_by_role("listitem")).to_have_text(["grill / degrees: 225 0:05", "wine: Not said "])
+    dialog.get_by_role("link", name="0:05").click()
+    expect(page.get_by_role("region", name="Evidence")).to_contain_text("225 degrees")
