@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import ConfigDict
 
-from app.api.auth import JobDep, OwnerDep
+from app.api.auth import AuthenticatedJsonRoute, JobDep, OwnerDep
 from app.api.dependencies import JobServiceDep
 from app.api.problems import problem_responses
 from app.storage.job import Job
@@ -14,7 +14,12 @@ from domain.corrections import Correction, Edit
 from domain.recording import Options
 from domain.report import Model
 
-router = APIRouter(prefix="/v1", tags=["corrections"], responses=problem_responses(401, 403, 422, 503))
+router = APIRouter(
+    prefix="/v1",
+    tags=["corrections"],
+    route_class=AuthenticatedJsonRoute,
+    responses=problem_responses(401, 403, 413, 422, 503),
+)
 
 
 class NewOptions(Options):
