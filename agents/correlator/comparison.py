@@ -1,5 +1,6 @@
 """Comparing each frame's commands, lines and tables with the speech around it."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from agents.correlator.claims import Claim
@@ -18,20 +19,25 @@ MAX_UNSPOKEN_LINES = 3
 # A doubtful correlation has this share of the confidence of a clear one.
 DOUBTFUL_CONFIDENCE_FACTOR = 0.5
 
+# A web address without its scheme, which speakers leave out.
+_ADDRESS = re.compile(r"https?://(?:www\.)?(\S+)")
+
 
 def compare(slides: Iterable[Slide], judge: Judge) -> list[Correlation]:
     """Return the correlations of all the slides, in order of time."""
     unique: dict[tuple[str, str | None, str | None], Correlation] = {}
+    # A line that is said, or disputed, while any slide has it is not missed on the others.
+    spoken: set[str | None] = set()
     for slide in slides:
-        for correlation in (*_find_unspoken_commands(slide), *_compare_slide(slide, judge)):
+        found = [*_find_unspoken_commands(slide), *_compare_slide(slide, judge)]
+        missed = {correlation.shown for correlation in found if correlation.kind == "shown_only"}
+        spoken |= {claim.quote for claim in slide.claims} - missed
+        for correlation in found:
             unique.setdefault((correlation.kind, correlation.shown, correlation.said), correlation)
-    # A line that the speaker confirms anywhere is neither missed nor in dispute.
+    # A line that the speaker confirms anywhere is not in dispute.
     confirmed = {correlation.shown for correlation in unique.values() if correlation.kind == "agrees"}
-    kept = [
-        correlation
-        for correlation in unique.values()
-        if correlation.kind in ("agrees", "said_only") or correlation.shown not in confirmed
-    ]
+    left_out = {"shown_only": spoken | confirmed, "conflict": confirmed, "doubtful": confirmed}
+    kept = [own for own in unique.values() if own.shown not in left_out.get(own.kind, ())]
     return sorted(kept, key=lambda correlation: correlation.start)
 
 
@@ -79,7 +85,8 @@ def _find_unspoken_lines(slide: Slide, claims: list[Claim], judge: Judge) -> Ite
     count = 0
     for claim in sorted(claims, key=lambda claim: (not VERBATIM_LINE.search(claim.quote), not claim.figures)):
         if VERBATIM_LINE.search(claim.quote):
-            is_unspoken = comparison_key(claim.quote) not in _speech_as_typed(slide)
+            address = _ADDRESS.search(claim.quote)
+            is_unspoken = comparison_key(address[1] if address else claim.quote) not in _speech_as_typed(slide)
         else:
             is_unspoken = claim.quote == claim.text and not claim.is_title and judge.is_unspoken(slide, claim)
         if is_unspoken:

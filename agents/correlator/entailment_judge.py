@@ -45,6 +45,8 @@ MIN_CONVEYED = 0.15
 CONVEYED_SIMILARITY = 0.42
 # or is aligned with it with this probability. The model misses loose paraphrases.
 CONVEYED_ALIGNMENT = 0.7
+# It is also taken as said if a few remarks in a row have this share of its stems.
+CONVEYED_STEM_SHARE = 0.5
 # A line is checked against this many of the passages that are most like it.
 MAX_PASSAGES = 2
 # In choosing them, the alignment has this weight beside the cosine similarity.
@@ -162,10 +164,17 @@ class EntailmentJudge:
         alignment, similarity = slide.alignment(claim), slide.similarity(claim)
         if not is_measurement(slide, claim):
             is_touched = any(
-                similarity[remark] >= CONVEYED_SIMILARITY or alignment[remark] >= CONVEYED_ALIGNMENT
+                similarity[remark] >= CONVEYED_SIMILARITY
+                or alignment[remark] >= CONVEYED_ALIGNMENT
+                or _share_said(claim, slide.around(remark, before=CONTEXT_REMARKS)) >= CONVEYED_STEM_SHARE
                 for remark in slide.remarks
             )
-            if is_touched or slide.is_diagram or is_boilerplate(slide.frame) or not is_whole_line(claim.text):
+            if (
+                is_touched
+                or slide.is_diagram
+                or is_boilerplate(slide.frame)
+                or not is_whole_line(claim.text, slide.language)
+            ):
                 return False
         closest = sorted(slide.remarks, key=lambda remark: -similarity[remark] - ALIGNMENT_WEIGHT * alignment[remark])
         passages = (slide.around(remark, before=1, after=1) for remark in closest[:MAX_PASSAGES])
@@ -202,6 +211,10 @@ def _may_contradict(slide: Slide, claim: Claim, remark: Remark) -> bool:
     return not claim.figures or all(
         any(shown.quantity.value == said.quantity.value for shown in claim.figures) for said in remark.figures
     )
+
+
+def _share_said(claim: Claim, remarks: Sequence[Remark]) -> float:
+    return sum(any(stem in remark.stems for remark in remarks) for stem in claim.stems) / max(len(claim.stems), 1)
 
 
 def _join(remarks: Sequence[Remark]) -> str:

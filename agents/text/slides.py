@@ -3,6 +3,7 @@
 import re
 
 from agents.text.languages.english import slide_cues
+from agents.text.tokens import label_stems
 from domain.report import Frame
 from domain.text import comparison_key, word_count
 
@@ -18,6 +19,8 @@ FULL_LINE_SHARE = 0.8
 MIN_STATEMENT_WORDS = 6
 # A shorter line than this needs the lines around it to be understood.
 MIN_WHOLE_LINE_WORDS = 4
+# So does an English line with fewer content words than this, with a verb and without one.
+MIN_CLAUSE_STEMS, MIN_PHRASE_STEMS = 3, 4
 # A line with a smaller share of letters and spaces than this is a formula or data.
 MIN_LETTER_SHARE = 0.8
 
@@ -112,10 +115,13 @@ def is_assertion(bullet: str) -> bool:
     return _is_prose(bullet) and "_" not in bullet and (not is_name or ":" in bullet)
 
 
-def is_whole_line(bullet: str) -> bool:
+def is_whole_line(bullet: str, language: str | None) -> bool:
     """Return whether a bullet means something by itself, unlike a heading, a caption or a part of the line above."""
     is_short = word_count(re.sub(r"\S*[\d&=]\S*", "", bullet)) < MIN_WHOLE_LINE_WORDS
     is_label = is_short or is_heading(bullet) or slide_cues.CAPTION.match(bullet)
+    if language == "en" and ":" not in bullet:
+        needed = MIN_CLAUSE_STEMS if slide_cues.has_verb(bullet) else MIN_PHRASE_STEMS
+        is_label = is_label or len(label_stems(bullet, language)) < needed
     return _is_prose(bullet) and not bullet[0].islower() and not is_label
 
 

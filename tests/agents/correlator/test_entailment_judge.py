@@ -62,7 +62,13 @@ def test_a_misheard_name_is_no_conflict(correlate):
 
 
 def test_only_a_whole_line_that_is_not_said_in_any_words_is_shown_only(correlate):
-    lines = ["Before you leave", "Switch off the lights", "Spare keys are under the stairs", "Opening hours:", "Misc"]
+    lines = [
+        "Before you leave",
+        "Switch off the lights",
+        "Spare keys are under the stairs",
+        "Opening hours:",
+        "Area of the hall",
+    ]
     assert correlate(lines, ["Make the room dark when you go.", "Thanks for coming."]) == {lines[2]: "shown_only"}
 
 

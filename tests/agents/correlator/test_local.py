@@ -237,3 +237,17 @@ def test_the_words_of_the_slide_before_do_not_hide_a_warning(analyse):
 )
 def test_an_area_in_words_agrees_with_its_symbol(analyse, language, said):
     assert kinds(analyse(make_segments(said), [make_frame("Plan", "Area: 612 m²")], language)) == ["agrees"]
+
+
+def test_an_address_that_is_said_without_its_scheme_is_not_shown_only(analyse):
+    frames = [make_frame("More", "See https://www.example.org")]
+    assert kinds(analyse(make_segments("Go to example.org for more."), frames)) == []
+    assert kinds(analyse(make_segments("Go to our site for more."), frames)) == ["shown_only"]
+
+
+def test_a_line_that_is_said_on_one_slide_is_not_missed_on_the_next(analyse):
+    frames = [
+        make_frame("More", "See https://example.org"),
+        make_frame("End", "See https://example.org", start=30, end=90),
+    ]
+    assert kinds(analyse(make_segments("Go to example.org for more.", "Goodbye.", each=9), frames)) == []

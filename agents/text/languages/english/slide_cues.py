@@ -48,5 +48,10 @@ def starts_predicate(word: str) -> bool:
     return _tag(word) in ("VBZ", "VBD", "VBN")
 
 
+def has_verb(line: str) -> bool:
+    """Return whether a line has a verb that makes it a clause. A participle does not, and a last word may be a noun."""
+    return any(tag in ("VB", "VBD", "VBP", "VBZ", "MD") for tag in pos_tags(line.lower().split())[:-1])
+
+
 def _tag(word: str) -> str:
     return pos_tags([word.lower()])[0]
