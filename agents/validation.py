@@ -14,15 +14,15 @@ class InvalidFindings(Exception):
 def validate_findings(findings: Findings, earlier: Findings, evidence: Evidence) -> None:
     """Raise `InvalidFindings` unless the topics cover the recording, ids are unique and every cited id exists."""
     if "topics" in findings.model_fields_set:
-        _check_coverage(findings.topics, evidence.duration)
+        _check_coverage(findings.topics, evidence)
     _check_unique([topic.id for topic in findings.topics])
     _check_unique([moment.id for moment in findings.key_moments])
     if unknown := _find_unknown_ids(findings, earlier, evidence):
         raise InvalidFindings(f"it cites {', '.join(sorted(unknown))}, which the report does not have")
 
 
-def _check_coverage(topics: list[Topic], duration: float) -> None:
-    if not topics or topics[0].start != 0 or topics[-1].end != duration:
+def _check_coverage(topics: list[Topic], evidence: Evidence) -> None:
+    if not topics or topics[0].start != evidence.start or topics[-1].end != evidence.duration:
         raise InvalidFindings("the topics do not span the recording")
     if any(topic.end != following.start for topic, following in pairwise(topics)):
         raise InvalidFindings("the topics have a gap or overlap")

@@ -62,7 +62,12 @@ class Transcript(StageOutput):
 class Evidence(Model):
     """The input of the agents. Each list is in order of time."""
 
+    start: Seconds = 0
+    """Where the analysed part of the recording begins."""
     duration: Seconds
+    """The time from the beginning of the recording to the end of the analysed part."""
+    is_part: bool = False
+    """Whether the recording has more than was analysed."""
     language: str | None
     segments: list[Segment]
     frames: list[Frame]
@@ -72,6 +77,11 @@ class Evidence(Model):
     output_language: str | None = None
     chapter_starts: list[Seconds] | None = None
     """The chapters of the report that is being corrected. They are kept, so that most need not be written again."""
+
+    @property
+    def length(self) -> float:
+        """The length of the analysed part in seconds."""
+        return self.duration - self.start
 
     @property
     def speech_is_guessed(self) -> bool:

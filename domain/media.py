@@ -4,7 +4,7 @@ All code opens media through this module.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -40,6 +40,10 @@ _MIN_HOLE_SHARE = 0.05
 _RESYNC_BYTES = 65536
 # Reading ends after this many other errors in a row.
 _MAX_CONSECUTIVE_ERRORS = 64
+# These containers have an index and exact timestamps. In the others, a packet's time depends on those before it.
+_SEEKABLE_FORMATS = ("mov", "matroska")
+# A seek aims this many seconds early, since an index may list the times of decoding instead of those of showing.
+_SEEK_MARGIN_S = 1.0
 
 
 @contextmanager
@@ -99,6 +103,17 @@ def _has_flag(container: InputContainer, flag: Flags) -> bool:
 
 def has_timestamps(container: InputContainer) -> bool:
     return not _has_flag(container, Flags.no_timestamps)
+
+
+def seek_before(container: InputContainer, stream: Stream, time: float) -> None:
+    """Move to a keyframe before this time if the format allows it. The caller skips the packets that come too early."""
+    if not container.format.name.startswith(_SEEKABLE_FORMATS) or not stream.time_base or time <= _SEEK_MARGIN_S:
+        return
+    origin = (container.start_time or 0) / av.time_base
+    timestamp = int((origin + time - _SEEK_MARGIN_S) / stream.time_base)
+    if timestamp > (stream.start_time or 0):
+        with suppress(av.FFmpegError):
+            container.seek(timestamp, stream=stream)
 
 
 def read_packets(container: InputContainer, *streams: Stream, lost: list[Span] | None = None) -> Iterator[Packet]:

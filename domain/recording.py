@@ -3,13 +3,14 @@
 import re
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
 from domain.errors import BadInput, TooLarge
 from domain.languages import language_code
 from domain.report import Model, Notice, Seconds, Usage, VideoKind
 from domain.spans import format_time
 from domain.text import one_line
+from domain.time_range import WHOLE_RECORDING, TimeRange, parse_time
 
 
 class Limits(NamedTuple):
@@ -56,6 +57,7 @@ class Recording(Model):
 Mode = Literal["full", "quick"]
 MAX_SPEAKERS = 30
 MAX_VOCABULARY = 500
+_Time = Annotated[Seconds, BeforeValidator(parse_time, json_schema_input_type=Seconds | str)]
 
 
 class Options(Model):
@@ -89,6 +91,17 @@ class Options(Model):
         description="`full` has a language model write the notes, and `quick` selects them from the recording. "
         "The setting SHOWTELL_MODE decides if it is left out.",
     )
+    start: _Time | None = Field(
+        None,
+        description="Where the analysis begins, in seconds or as `1:05` or `1:02:05`. "
+        "The report's times stay those of the whole recording.",
+    )
+    end: _Time | None = Field(None, description="Where the analysis stops, in the same form as `start`.")
+
+    @property
+    def time_range(self) -> TimeRange:
+        """The part to analyse. It is checked when a job is accepted, so that stored options always load."""
+        return TimeRange(self.start or 0.0, WHOLE_RECORDING.end if self.end is None else self.end)
 
 
 def parse_options(vocabulary: str = "", **others: str) -> Options:
@@ -96,7 +109,9 @@ def parse_options(vocabulary: str = "", **others: str) -> Options:
     terms = [term for term in map(one_line, re.split(r"[,，\n]", vocabulary)) if term]
     fields = {name: one_line(value) or None for name, value in others.items()}
     try:
-        return Options.model_validate({"vocabulary": terms} | fields)
+        options = Options.model_validate({"vocabulary": terms} | fields)
     except ValidationError as error:
         causes = (f"{cause['loc'][0]}: {cause['msg'].removeprefix('Value error, ')}" for cause in error.errors())
         raise BadInput("invalid_request", "; ".join(causes)) from None
+    options.time_range.check()
+    return options

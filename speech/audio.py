@@ -1,5 +1,6 @@
 """Decodes an audio track once into a file of 16 kHz mono samples, in which position equals time in the player."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,11 +12,12 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from domain.media import open_media, packet_time, read_packets
+from domain.media import open_media, packet_time, read_packets, seek_before
 from domain.protocols import Progress
 from domain.recording import DEFAULT_LIMITS, Limits
 from domain.report import Span
 from domain.spans import merge
+from domain.time_range import WHOLE_RECORDING, TimeRange
 
 Samples = NDArray[np.float32]
 SAMPLE_RATE = 16000
@@ -27,6 +29,8 @@ _BLOCK_SAMPLES = 2 * SAMPLE_RATE
 _MAX_JITTER_S = 0.1
 # If a mix keeps less than this share of the louder channel's energy, the channels have cancelled each other out.
 _MIN_MIX_ENERGY = 0.25
+# Decoding begins this many seconds before a time range, because a packet's sound builds on the packets before it.
+_PRE_ROLL_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,34 +71,57 @@ class _FrameRun(NamedTuple):
     audio_format: tuple[str, str, int]
 
 
-def decode_track(media: Path, stream_index: int, target: AudioFile, duration: float, progress: Progress) -> list[Span]:
-    """Write a track's samples to `target`, and return the spans that were too damaged to decode."""
+def decode_track(
+    media: Path,
+    stream_index: int,
+    target: AudioFile,
+    duration: float,
+    progress: Progress,
+    time_range: TimeRange = WHOLE_RECORDING,
+) -> list[Span]:
+    """Write a track's samples to `target`, and return the spans that were too damaged to decode.
+
+    Only `time_range` is decoded. The file is silent before it, and ends with it.
+    """
+    start, end = time_range.within(duration)
+    first_position = round(start * SAMPLE_RATE)
     damaged: list[Span] = []
     # This guards against packets that hold far more audio than they claim.
     limits = Limits(seconds=max(DEFAULT_LIMITS.seconds, 2 * duration))
     with open_media(media) as container, target.path.open("wb") as file:
-        frames = _decode_frames(container, stream_index, damaged)
+        frames = _decode_frames(container, stream_index, time_range, damaged)
         for run, pairs in groupby(_assign_runs(frames), key=lambda pair: pair[0]):
             position = round(run.start * SAMPLE_RATE)
             for block in _resample_to_mono(frame for _, frame in pairs):
                 limits.check_length(position / SAMPLE_RATE)
-                samples_before_zero = max(-position, 0)
-                file.seek(max(position, 0) * BYTES_PER_SAMPLE)
-                file.write(block[samples_before_zero:].tobytes())
+                early_samples = max(first_position - position, 0)
+                file.seek(max(position, first_position) * BYTES_PER_SAMPLE)
+                file.write(block[early_samples:].tobytes())
                 position += len(block)
-                progress(position / SAMPLE_RATE / max(duration, 1))
-    return merge(damaged, gap=1)
+                progress(max(position / SAMPLE_RATE - start, 0) / max(end - start, 1))
+        if file.seek(0, os.SEEK_END) > time_range.end * SAMPLE_RATE * BYTES_PER_SAMPLE:
+            file.truncate(int(time_range.end * SAMPLE_RATE) * BYTES_PER_SAMPLE)
+    in_range = (span for span in damaged if span[1] >= start and span[0] < time_range.end)
+    return merge(in_range, gap=1)
 
 
-def _decode_frames(container: InputContainer, stream_index: int, damaged: list[Span]) -> Iterator[av.AudioFrame]:
-    """Yield the stream's frames, and append to `damaged` the spans that cannot be read."""
+def _decode_frames(
+    container: InputContainer, stream_index: int, time_range: TimeRange, damaged: list[Span]
+) -> Iterator[av.AudioFrame]:
+    """Yield the stream's frames in and just before the range, and append to `damaged` the spans that cannot be read."""
     stream = next(stream for stream in container.streams.audio if stream.index == stream_index)
+    seek_before(container, stream, time_range.start)
     for packet in read_packets(container, stream, lost=damaged):
+        start = max(packet_time(packet), 0)
+        end = start + float((packet.duration or 0) * packet.time_base)
+        if start >= time_range.end:
+            return
+        if end < time_range.start - _PRE_ROLL_S:
+            continue
         try:
             yield from stream.decode(packet)
         except av.FFmpegError:
-            start = max(packet_time(packet), 0)
-            damaged.append((start, start + float((packet.duration or 0) * packet.time_base)))
+            damaged.append((start, end))
 
 
 def _assign_runs(frames: Iterator[av.AudioFrame]) -> Iterator[tuple[_FrameRun, av.AudioFrame]]:

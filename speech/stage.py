@@ -108,7 +108,7 @@ class SpeechStage:
     def _make_plan(self, media: Path, duration: float, scratch: Path, options: Options) -> Plan:
         self._release()
         scratch.mkdir(exist_ok=True)
-        track = choose_track(media, duration, scratch, sub_progress(self._record_progress, 0, 0.8))
+        track = choose_track(media, duration, scratch, sub_progress(self._record_progress, 0, 0.8), options.time_range)
         if not track.windows:
             return Plan(track=track)
         progress = sub_progress(self._record_progress, 0.8, 1)

@@ -12,6 +12,7 @@ from domain.media import audio_streams, open_media
 from domain.protocols import Progress, sub_progress
 from domain.report import Notice, Span
 from domain.spans import format_time, merge, subtract, total_length
+from domain.time_range import WHOLE_RECORDING, TimeRange
 from speech.audio import AudioFile, Samples, decode_track
 from speech.plan import SPEECH_PADDING_S, Track
 from speech.track_comparison import TrackSound, find_added_speech, take_turns
@@ -74,33 +75,38 @@ class _Stream(NamedTuple):
     """Whether the file marks it as a dub, a commentary or an audio description."""
 
 
-def choose_track(media: Path, duration: float, folder: Path, progress: Progress) -> Track:
+def choose_track(
+    media: Path, duration: float, folder: Path, progress: Progress, time_range: TimeRange = WHOLE_RECORDING
+) -> Track:
     """Choose the tracks to transcribe, and write their mix and its voice probabilities to `folder`."""
+    start, end = time_range.within(duration)
     track_count, streams = _list_streams(media)
     audio = chosen_audio(folder)
     trial = AudioFile(folder / "trial.pcm")
     chosen: _Selection | None = None
     for position, stream in enumerate(streams):
-        if chosen and chosen.speech_s >= _ENOUGH_SPEECH_SHARE * duration and _is_marked_apart(stream, chosen):
+        if chosen and chosen.speech_s >= _ENOUGH_SPEECH_SHARE * (end - start) and _is_marked_apart(stream, chosen):
             continue
         own_progress = sub_progress(progress, position / len(streams), (position + 1) / len(streams))
-        damaged = decode_track(media, stream.stream_index, trial, duration, sub_progress(own_progress, 0, 0.5))
-        voice = detect_voice(trial, sub_progress(own_progress, 0.5, 1))
+        damaged = decode_track(
+            media, stream.stream_index, trial, duration, sub_progress(own_progress, 0, 0.5), time_range
+        )
+        voice = detect_voice(trial, sub_progress(own_progress, 0.5, 1), start)
         sound = TrackSound(trial, voice)
         candidate = _Selection([stream.number], stream.language, sound, damaged, [find_speech_spans(voice)])
         if chosen and not _is_marked_apart(stream, chosen) and _combine(chosen, candidate):
             continue
-        if not chosen or _is_better(candidate, chosen, duration):
+        if not chosen or _is_better(candidate, chosen, end - start):
             trial.path.replace(audio.path)
             chosen = replace(candidate, sound=TrackSound(audio, voice))
     trial.path.unlink(missing_ok=True)
     if not chosen:
-        return Track(number=0, windows=[], coverage=[(0, duration)], warnings=[])
+        return Track(number=0, windows=[], coverage=[(start, end)], warnings=[])
 
     np.save(folder / _VOICE_FILE, chosen.sound.voice)
     for path in (audio.path, folder / _VOICE_FILE):
         fsync_path(path)
-    windows = pack_windows(chosen.sound.voice)
+    windows = pack_windows(chosen.sound.voice, start)
     warnings = [_choice_warning(chosen.numbers, track_count)] if windows and len(chosen.numbers) < track_count else []
     if chosen.damaged:
         warnings.append(_damage_warning(chosen.damaged))
@@ -109,7 +115,7 @@ def choose_track(media: Path, duration: float, folder: Path, progress: Progress)
         mixed_in=chosen.numbers[1:],
         separate_speech=chosen.separate_speech if len(chosen.separate_speech) > 1 else [],
         windows=windows,
-        coverage=subtract([(0, duration)], chosen.damaged),
+        coverage=subtract([(start, end)], chosen.damaged),
         warnings=warnings,
     )
 

@@ -64,10 +64,10 @@ class TranscriptMaker:
     def _label_captions(
         self, captions: Captions, media: Path | None, duration: float, progress: Progress
     ) -> Transcript:
-        if not media or not self._wants_voices or any(word.speaker for word in captions.words):
+        if not media or not captions.words or not self._wants_voices or any(word.speaker for word in captions.words):
             return captions.to_transcript()
         self.scratch.mkdir(exist_ok=True)
-        track = choose_track(media, duration, self.scratch, sub_progress(progress, 0, 0.5))
+        track = choose_track(media, duration, self.scratch, sub_progress(progress, 0, 0.5), self.options.time_range)
         words = [word for word in captions.words if word.start < duration]
         speech = merge(span for window in track.windows for span in window.spans)
         if not words or speech_shares(words, speech).mean() < _MIN_SPOKEN_SHARE:

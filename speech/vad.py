@@ -55,17 +55,18 @@ def _enhance(samples: Samples) -> Samples:
     return amplify_faint_audio(remove_rumble(samples))
 
 
-def detect_voice(audio: AudioFile, progress: Progress) -> Samples:
-    """Return the probability of speech in each step of the audio."""
+def detect_voice(audio: AudioFile, progress: Progress, start: float = 0) -> Samples:
+    """Return the probability of speech in each step of the audio. The steps before `start` are not read, and get 0."""
     configure_libraries()
     from faster_whisper.vad import get_vad_model
 
     step_count = int(np.ceil(audio.duration / STEP_S))
-    blocks = [np.zeros(0, np.float32)]
-    for first in range(0, step_count, _BLOCK_STEPS):
+    skipped = min(int(start / STEP_S), step_count)
+    blocks = [np.zeros(skipped, np.float32)]
+    for first in range(skipped, step_count, _BLOCK_STEPS):
         samples = audio.read(first * STEP_S, min(first + _BLOCK_STEPS, step_count) * STEP_S)
         blocks.append(get_vad_model()(_enhance(samples)).reshape(-1))
-        progress((first + _BLOCK_STEPS) / step_count)
+        progress((first + _BLOCK_STEPS - skipped) / (step_count - skipped))
     return np.concatenate(blocks)
 
 
@@ -79,11 +80,14 @@ def find_speech_spans(probabilities: Samples) -> list[Span]:
     ]
 
 
-def pack_windows(probabilities: Samples) -> list[Window]:
-    """Return windows that hold all speech exactly once. Each ends in a pause where there is one."""
+def pack_windows(probabilities: Samples, earliest: float = 0) -> list[Window]:
+    """Return windows that hold all speech exactly once. Each ends in a pause where there is one.
+
+    No window begins before the time `earliest`.
+    """
     duration = len(probabilities) * STEP_S
     padded = merge(
-        (max(start - SPEECH_PADDING_S, 0), min(end + SPEECH_PADDING_S, duration))
+        (max(start - SPEECH_PADDING_S, earliest), min(end + SPEECH_PADDING_S, duration))
         for start, end in find_speech_spans(probabilities)
     )
     windows: list[Window] = []

@@ -19,13 +19,15 @@ from typing import NamedTuple
 
 import av
 
-from domain.media import Packet, main_video_stream, open_media, packet_time, read_packets
+from domain.media import Packet, main_video_stream, open_media, packet_time
 from domain.recording import DEFAULT_LIMITS, Limits
 from domain.report import Span
+from domain.time_range import WHOLE_RECORDING, TimeRange
 from inference.runtime import thread_count
 from vision.edge_diff import ContentChange
 from vision.packet_events import PacketEvent, find_events
 from vision.sampling import FrameConverter, Sample, measure_change
+from vision.seeking import read_video_packets
 
 # One sample is taken in each interval of this many seconds. A typed command can scroll away this soon after its last
 # key.
@@ -64,16 +66,21 @@ class SparseDecoder:
     """Decodes as little of a video as is needed to see every change on screen.
 
     `compare` says what changed between an earlier and a later sample. The spans that could not be decoded are collected
-    in `damaged`.
+    in `damaged`. All samples lie in `time_range`, and the first shows what is on screen at its start.
     """
 
     def __init__(
-        self, path: Path, compare: Callable[[Sample, Sample], ContentChange], limits: Limits = DEFAULT_LIMITS
+        self,
+        path: Path,
+        compare: Callable[[Sample, Sample], ContentChange],
+        limits: Limits = DEFAULT_LIMITS,
+        time_range: TimeRange = WHOLE_RECORDING,
     ) -> None:
         self.damaged: list[Span] = []
         self._path = path
         self._compare = compare
         self._limits = limits
+        self._time_range = time_range
         self._pending: _TimedFrame | None = None  # The newest frame of the current sample interval.
         self._last_frame: av.VideoFrame | None = None
         self._last_sample: Sample | None = None
@@ -97,7 +104,8 @@ class SparseDecoder:
             self._codec.thread_count = min(thread_count(), 8)
             self._lookahead_codec.thread_count = 1
             self._time_base = float(stream.time_base or 0)
-            for gop, next_keyframe_packet in split_into_gops(read_packets(container, stream)):
+            packets = read_video_packets(self._path, container, stream, self._time_range)
+            for gop, next_keyframe_packet in split_into_gops(packets):
                 yield from self._decode_gop(gop, next_keyframe_packet)
             yield from self._drain()
 
@@ -210,8 +218,10 @@ class SparseDecoder:
         for frame in frames:
             self._limits.check_picture(frame.width, frame.height)  # The size may change after the header.
             time = max((frame.pts or 0) * self._time_base, 0)
-            if time < self._resume_time - 1e-3:
+            if time < self._resume_time - 1e-3 or time >= self._time_range.end:
                 continue
+            # The frames before the range fall into its first interval, where each replaces the one before it.
+            time = max(time, self._time_range.start)
             if self._pending:
                 time = max(time, self._pending.time)
                 if time // SAMPLE_INTERVAL_S != self._pending.time // SAMPLE_INTERVAL_S:

@@ -104,8 +104,8 @@ class ShotDetector:
             return ContentChange.ADDED
         return ContentChange.NONE
 
-    def shots(self, samples: Iterable[Sample], duration: float) -> Iterator[Shot]:
-        """Yield shots that cover the video from 0 to `duration` seconds, each as soon as it has ended."""
+    def shots(self, samples: Iterable[Sample], end: float, start: float = 0) -> Iterator[Shot]:
+        """Yield shots that cover the video from `start` to `end` seconds, each as soon as it has ended."""
         pairs = _pair_with_lookahead(skip_gradual_changes(samples, self._static_area))
         first_pair = next(pairs, None)
         if first_pair is None:
@@ -115,7 +115,7 @@ class ShotDetector:
         # The reference holds each pixel as it was when it last changed, so that the small steps of a fade add up.
         self._reference = first.grey.copy()
         self._changed_at = np.full(self._reference.shape, first.time, np.float32)
-        self._start_shot(0, first, follows_major_change=True)
+        self._start_shot(start, first, follows_major_change=True)
         for sample, lookahead in pairs:
             changed = diff_mask(sample.grey, self._reference)
             change = self._detect_scene_change(sample, lookahead, changed)
@@ -125,7 +125,7 @@ class ShotDetector:
             elif change or is_overdue or self._has_deferred_cut:
                 yield from self._cut(sample, change or _SceneChange.MINOR)
             self._update(sample, changed)
-        yield self._finish_shot(end=max(duration, self._previous.time))
+        yield self._finish_shot(end=max(end, self._previous.time))
 
     def _detect_scene_change(self, sample: Sample, lookahead: Sample, changed: Mask) -> _SceneChange | None:
         """Classify what has disappeared in this sample and is not back in the lookahead. Return None if nothing has."""

@@ -13,6 +13,7 @@ from domain.protocols import Progress
 from domain.recording import DEFAULT_LIMITS, Limits
 from domain.report import Command, Frame, Notice, Span, Table
 from domain.spans import format_time, merge, subtract
+from domain.time_range import WHOLE_RECORDING, TimeRange
 from vision.appearances import Appearance, merge_snapshots
 from vision.decoding import SparseDecoder
 from vision.frame_kinds import classify_snapshot, propagate_screen_kind
@@ -42,15 +43,17 @@ def extract_frames(
     reader: OcrReader,
     progress: Progress,
     limits: Limits = DEFAULT_LIMITS,
+    time_range: TimeRange = WHOLE_RECORDING,
 ) -> VisionResult:
-    """Find the key frames of a video, and read their text, tables and shell commands.
+    """Find the key frames of a video within `time_range`, and read their text, tables and shell commands.
 
     `folder` is emptied first. Each frame's picture is left in it as ID.jpg, and the frame's `image` is `route`/ID.
     """
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
 
-    snapshots, damaged = _take_snapshots(media, duration, folder, reader, progress, limits)
+    start, end = time_range.within(duration)
+    snapshots, damaged = _take_snapshots(media, duration, folder, reader, progress, limits, time_range)
     overlays = remove_overlays(snapshots)
     for index, snapshot in enumerate(snapshots):
         snapshot.kind = classify_snapshot(snapshot, snapshot.load_thumbnail())
@@ -58,7 +61,7 @@ def extract_frames(
     propagate_screen_kind(snapshots)
 
     appearances = drop_empty_screens(drop_transitions(list(merge_snapshots(snapshots))))
-    kept = limit_appearances(appearances, duration)
+    kept = limit_appearances(appearances, end - start)
     was_limited = len(kept) < len(appearances)
     mark_repeats(kept)
     kept = drop_transitions(kept)  # Brief repeats can only be dropped now that they are marked.
@@ -76,41 +79,49 @@ def extract_frames(
         first_start, _ = damaged[0]
         message = f"Part of the picture is damaged and was skipped, first at {format_time(first_start)}."
         warnings.append(Notice(code="damaged_video", message=message))
-    coverage = subtract([(0, duration)], damaged) if snapshots else []
+    coverage = subtract([(start, end)], damaged) if snapshots else []
     return VisionResult(frames=frames, overlays=overlays, coverage=coverage, warnings=warnings)
 
 
 def _take_snapshots(
-    media: Path, duration: float, folder: Path, reader: OcrReader, progress: Progress, limits: Limits
+    media: Path,
+    duration: float,
+    folder: Path,
+    reader: OcrReader,
+    progress: Progress,
+    limits: Limits,
+    time_range: TimeRange,
 ) -> tuple[list[Snapshot], list[Span]]:
     """Cut the video into shots, and store and read one picture of each. Also return the damaged spans."""
     shot_finder = ShotDetector()
-    decoder = SparseDecoder(media, shot_finder.compare, limits)
+    decoder = SparseDecoder(media, shot_finder.compare, limits, time_range)
+    start, end = time_range.within(duration)
 
     def decode_with_progress() -> Iterator[Sample]:
         for sample in decoder.samples():
-            progress(0.95 * min(sample.time / max(duration, 1), 1))
+            progress(0.95 * min((sample.time - start) / max(end - start, 1), 1))
             yield sample
 
     snapshots = []
     reader.clear_cache()
-    for index, shot in enumerate(shot_finder.shots(decode_with_progress(), duration)):
+    for index, shot in enumerate(shot_finder.shots(decode_with_progress(), end, start)):
         image = shot.sample.to_image()
         file = folder / f"view-{index}.jpg"
         _, jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
         file.write_bytes(jpeg.tobytes())
         ocr_result = reader.read(image)
         snapshot = Snapshot(
-            start=min(shot.start, duration),
-            end=min(shot.end, duration),
-            time=min(shot.sample.time, duration),
+            start=min(shot.start, end),
+            end=min(shot.end, end),
+            time=min(shot.sample.time, end),
             file=file,
             lines=ocr_result.lines,
             grids=ocr_result.grids,
             moving_cells=shot.moving_cells,
         )
         snapshots.append(snapshot)
-    return snapshots, merge(decoder.damaged, gap=1)
+    # Damage before the range still spoils the pictures that are built on it, but is no gap in the range itself.
+    return snapshots, merge((span for span in decoder.damaged if span[1] >= start), gap=1)
 
 
 def _build_frame(

@@ -42,7 +42,7 @@ def write_overview(evidence: Evidence, kind: VideoKind, topics: Sequence[Topic])
     rules = ENGLISH if evidence.language is None else rules_for(evidence.language)
     return rules.write_overview(
         kind,
-        minutes=round(evidence.duration / 60),
+        minutes=round(evidence.length / 60),
         titles=[topic.title for topic in named],
         is_complete=len(named) == len(topics),
     )

@@ -30,7 +30,7 @@ SPEAKER_WEIGHT = 0.7
 SPEAKER_DIMENSIONS = 32
 # A long recording gets at most this many chapters for each hour.
 MAX_CHAPTERS_PER_HOUR = 12
-# A chapter lasts at least the recording's duration divided by this,
+# A chapter lasts at least the analysed length divided by this,
 MIN_LENGTH_DIVISOR = 18
 # but that minimum is kept within this range of seconds.
 MIN_LENGTH_RANGE_S = (8.0, 60.0)
@@ -50,7 +50,7 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
         return one_topic(evidence)
     features = _extract_features(evidence, passages, embedder)
     min_chapters, max_chapters = _chapter_count_range(evidence, passages)
-    min_length_s = float(np.clip(evidence.duration / MIN_LENGTH_DIVISOR, *MIN_LENGTH_RANGE_S))
+    min_length_s = float(np.clip(evidence.length / MIN_LENGTH_DIVISOR, *MIN_LENGTH_RANGE_S))
     boundaries = find_boundaries(features, min_chapters, max_chapters, min_length_s)
     is_long_english = _suits_boundary_model(evidence, embedder)
     housekeeping = find_housekeeping(passages, evidence.frames, embedder) if is_long_english else []
@@ -61,7 +61,7 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
         chapters = [range(*ends) for ends in pairwise([0, *boundaries, len(passages)])]
         housekeeping = [stretch for stretch in housekeeping if stretch in chapters]
     boundary_times = [float(features.times[index]) for index in boundaries]
-    spans = list(pairwise([0, *boundary_times, evidence.duration]))
+    spans = list(pairwise([evidence.start, *boundary_times, evidence.duration]))
 
     screen = Timeline(evidence.frames)
     chapter_frames = [screen.overlapping(start, end) for start, end in spans]
@@ -94,7 +94,8 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
 
 def one_topic(evidence: Evidence) -> Findings:
     """Return a single topic that spans the recording, for when there is no text or the local method has failed."""
-    return Findings(topics=[Topic(id="t1", start=0, end=evidence.duration, title="The whole recording", summary="")])
+    title = "The analysed part" if evidence.is_part else "The whole recording"
+    return Findings(topics=[Topic(id="t1", start=evidence.start, end=evidence.duration, title=title, summary="")])
 
 
 def _set_apart(stretches: Sequence[range], boundaries: list[int], times: FloatArray, min_length_s: float) -> list[int]:
@@ -114,12 +115,12 @@ def _chapter_count_range(evidence: Evidence, passages: Sequence[Segment]) -> tup
     """Return the fewest and the most chapters to aim for. The fewest grows with the square root of the length."""
     # A recording with less than a word a second counts as shorter than it is.
     words = sum(word_count(passage.text) for passage in passages)
-    minutes = min(evidence.duration, words) / 60
+    minutes = min(evidence.length, words) / 60
     by_length = round(min(1.5 + 1.8 * minutes**0.5, 5 if evidence.frames else 4))
     slide_titles = {frame.title for frame in evidence.frames if frame.kind == "slide" and frame.length > MIN_SLIDE_S}
     by_slides = max(len(slide_titles), round(1 + minutes**0.5))
     min_chapters = min(by_length, by_slides)
-    max_chapters = max(round(MAX_CHAPTERS_PER_HOUR * evidence.duration / 3600), min_chapters + 1)
+    max_chapters = max(round(MAX_CHAPTERS_PER_HOUR * evidence.length / 3600), min_chapters + 1)
     return min_chapters, max_chapters
 
 

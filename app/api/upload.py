@@ -32,6 +32,8 @@ _FIELDS = {
     "speakers": {"type": "integer", "description": Options.model_fields["speakers"].description},
     "focus": {"type": "string", "description": Options.model_fields["focus"].description},
     "output_language": {"type": "string", "description": Options.model_fields["output_language"].description},
+    "start": {"type": "string", "description": Options.model_fields["start"].description},
+    "end": {"type": "string", "description": Options.model_fields["end"].description},
 }
 _SCHEMA = {"type": "object", "required": ["file"], "properties": _FIELDS}
 OPENAPI_REQUEST_BODY: dict[str, Any] = {

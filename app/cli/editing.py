@@ -75,6 +75,8 @@ def reanalyze(
     mode: Annotated[str | None, typer.Option("--mode", metavar="MODE")] = None,
     focus: Annotated[str | None, typer.Option(metavar="TEXT")] = None,
     output_language: Annotated[str | None, typer.Option(metavar="CODE")] = None,
+    start: Annotated[str | None, typer.Option(metavar="TIME")] = None,
+    end: Annotated[str | None, typer.Option(metavar="TIME")] = None,
 ) -> None:
     """Analyse stored recordings again. The options are those of `analyze`: one left out stays, and '' clears one."""
     with exit_on_error():
@@ -84,7 +86,7 @@ def reanalyze(
         if bool(jobs) == outdated:
             raise BadInput("invalid_request", "Give either jobs or --outdated.")
         texts = {"language": language, "vocabulary": vocabulary, "kind": kind, "speakers": speakers, "mode": mode}
-        texts |= {"focus": focus, "output_language": output_language}
+        texts |= {"focus": focus, "output_language": output_language, "start": start, "end": end}
         given = {option: text for option, text in texts.items() if text is not None}
         options = Options.model_validate(parse_options(**given).model_dump(include=set(given)))
         all_succeeded = corrections.reanalyze(read_settings(), jobs, options)

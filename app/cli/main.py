@@ -58,6 +58,8 @@ def analyze(
     output_language: Annotated[
         str, typer.Option(metavar="CODE", help="The language of the notes. Needs the full mode.")
     ] = "",
+    start: Annotated[str, typer.Option(metavar="TIME", help="Analyse only from here: seconds, 1:05 or 1:02:05.")] = "",
+    end: Annotated[str, typer.Option(metavar="TIME", help="Analyse only up to here.")] = "",
     collection: library.TargetCollection = None,
 ) -> None:
     """Analyse recordings and print their reports. Needs no server."""
@@ -76,6 +78,8 @@ def analyze(
             focus=focus,
             output_language=output_language,
             mode=mode,
+            start=start,
+            end=end,
         )
         inputs = find_inputs(files, captions, options.language)
         if json and format not in (None, Format.JSON):

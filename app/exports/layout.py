@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from domain.report import Correlation, Frame, Insight, Part, Report, Topic
 from domain.spans import Timeline, format_time, subtract
+from domain.time_range import is_analysed
 
 _KIND_LABELS = {
     "action": "To do",
@@ -121,7 +122,7 @@ def _conflict_views(report: Report, frames: dict[str, Frame]) -> list[ConflictVi
 
 
 def _chapter_views(report: Report, frames: dict[str, Frame]) -> list[ChapterView]:
-    """Return a view of each topic, leaving out text that the page shows elsewhere."""
+    """Return a view of each analysed topic, leaving out text that the page shows elsewhere."""
     chapters = Timeline(report.topics)
     listings = defaultdict[str, list[Frame]](list)
     for frame in report.frames:
@@ -133,7 +134,7 @@ def _chapter_views(report: Report, frames: dict[str, Frame]) -> list[ChapterView
             insights[insight.topic].append(insight)
     parts = {part.topics[0]: part for part in report.parts if part.topics}
     views = []
-    for topic in report.topics:
+    for topic in filter(is_analysed, report.topics):
         views.append(
             ChapterView(
                 topic=topic,
@@ -177,9 +178,10 @@ def note_view(insight: Insight, names_kind: bool = True) -> NoteView:
 
 def _coverage_warnings(report: Report) -> list[str]:
     """Name the spans that were not heard or not seen. Where nothing was covered, the report has a warning already."""
+    requested = [(topic.start, topic.end) for topic in report.topics if is_analysed(topic)]
     warnings = []
     for verb, covered in (("heard", report.coverage.heard), ("seen", report.coverage.seen)):
-        uncovered = subtract([(0, report.video.duration)], covered)
+        uncovered = subtract(requested, covered)
         gaps = [f"{format_time(start)} to {format_time(end)}" for start, end in uncovered if end - start >= _MIN_GAP_S]
         if covered and gaps:
             warnings.append(f"Not {verb}: {', '.join(gaps)}.")

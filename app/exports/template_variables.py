@@ -8,6 +8,7 @@ from app.exports.markdown import escape_markdown, fence_code
 from domain.report import Insight, Report
 from domain.spans import format_time
 from domain.text import one_line
+from domain.time_range import is_analysed
 
 
 def build_variables(report: Report, as_markdown: bool) -> dict[str, Any]:
@@ -55,7 +56,7 @@ def build_variables(report: Report, as_markdown: bool) -> dict[str, Any]:
                 **texts(title=topic.title, time=format_time(topic.start), summary=topic.summary),
                 "notes": [note(insight) for insight in report.insights if insight.topic == topic.id],
             }
-            for topic in report.topics
+            for topic in filter(is_analysed, report.topics)
         ],
         "conflicts": [
             texts(time=format_time(conflict.start), shown=conflict.shown, said=conflict.said)

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from app.jobs.time_range import cover_recording, time_range_warnings
 from app.storage.job import JobRecord
 from domain.evidence import Evidence, SpeakerOrigin, Transcript, VisionResult
 from domain.languages import UNREADABLE_SCRIPTS
 from domain.recording import Mode, Recording
-from domain.report import Coverage, Notice, Participant, Report, Segment, Video
+from domain.report import Coverage, Notice, Participant, Report, Segment, Span, Video
 from domain.spans import format_time, merge, subtract, total_length
 from graph.state import AgentResult, combine_findings
 
@@ -17,11 +18,14 @@ _MAX_CAPTION_OVERRUN_S = 2.0
 
 def gather_evidence(job: JobRecord, recording: Recording, vision: VisionResult, transcript: Transcript) -> Evidence:
     """Return the agents' input. A label on every sentence of a lone voice would tell them nothing, so it has none."""
-    segments = _segments_within(transcript, recording)
+    start, end = job.options.time_range.within(recording.duration)
+    segments = _segments_within(transcript, (start, end))
     if len(transcript.speakers) == 1:
         segments = [segment.model_copy(update={"speaker": None}) for segment in segments]
     return Evidence(
-        duration=recording.duration,
+        start=start,
+        duration=end,
+        is_part=end - start < recording.duration,
         language=transcript.language,
         segments=segments,
         frames=vision.frames,
@@ -29,12 +33,13 @@ def gather_evidence(job: JobRecord, recording: Recording, vision: VisionResult, 
     )
 
 
-def _segments_within(transcript: Transcript, recording: Recording) -> list[Segment]:
-    """Return the sentences that start before the recording ends. Captions may be those of a longer recording."""
+def _segments_within(transcript: Transcript, span: Span) -> list[Segment]:
+    """Return the sentences that start before the analysed span ends. Captions may be those of a longer recording."""
+    start, end = span
     return [
-        segment.model_copy(update={"end": min(segment.end, recording.duration)})
+        segment.model_copy(update={"start": max(segment.start, start), "end": min(max(segment.end, start), end)})
         for segment in transcript.segments
-        if segment.start < recording.duration or segment.end <= recording.duration
+        if segment.start < end or segment.end <= end
     ]
 
 
@@ -49,13 +54,13 @@ def assemble_report(
 ) -> Report:
     """Build the report. It is partial if the media is damaged, a stage met an outage, or an agent failed."""
     evidence = gather_evidence(job, recording, vision, transcript)
-    segments = _segments_within(transcript, recording)
+    segments = _segments_within(transcript, (evidence.start, evidence.duration))
     findings = combine_findings(results.values())
     agent_failures = {name: result.warning for name, result in results.items() if result.warning}
 
     missing = [*outages, *agent_failures]
     picture_is_undecodable = recording.has_picture and not vision.frames and "frames" not in outages
-    if recording.readable < recording.duration or picture_is_undecodable:
+    if recording.readable < evidence.duration or picture_is_undecodable:
         missing.insert(0, "media")
 
     stage_usage = {"probe": recording.usage, "frames": vision.usage, "speech": transcript.usage}
@@ -66,7 +71,7 @@ def assemble_report(
         status="partial" if missing else "succeeded",
         video=Video(
             name=job.name,
-            duration=evidence.duration,
+            duration=recording.duration,
             language=transcript.language,
             kind=findings.kind,
             audio_track=transcript.track,
@@ -82,12 +87,13 @@ def assemble_report(
         parts=findings.parts,
         transcript=segments,
         frames=evidence.frames,
-        topics=findings.topics,
+        topics=cover_recording(findings.topics, recording.duration),
         key_moments=findings.key_moments,
         correlations=findings.correlations,
         insights=findings.insights,
         coverage=Coverage(heard=subtract(transcript.coverage, [past_the_end]), seen=vision.coverage),
         warnings=[
+            *time_range_warnings(job.options.time_range, recording.duration),
             *recording.warnings,
             *_media_warnings(job, recording, vision, transcript, evidence, outages),
             *vision.warnings,
@@ -145,7 +151,7 @@ def _media_warnings(
             yield Notice(code="no_audio", message="The file has no sound, so the report is made from the screen alone.")
     end = max((segment.end for segment in transcript.segments), default=0)
     left_out = len(transcript.segments) - len(evidence.segments)
-    if left_out or end > recording.duration + _MAX_CAPTION_OVERRUN_S:
+    if (left_out and evidence.duration == recording.duration) or end > recording.duration + _MAX_CAPTION_OVERRUN_S:
         message = f"The captions run to {format_time(end)}, past the file's end. They may be another file's."
         if left_out:
             message += f" Of their {len(transcript.segments)} sentences, the last {left_out} were left out."

@@ -120,6 +120,7 @@ class Intake:
         self, origin: Origin, title: str, identity: str, options: Options, owner: str | None
     ) -> tuple[JobRecord, bool]:
         """Return the owner's job for a video that is to be downloaded, and whether that job is new."""
+        options.time_range.check()
         key = _hash(owner, "import", identity)
         if earlier := self._store.records.with_request_key(key):
             return earlier, False

@@ -44,7 +44,7 @@ class StageCache:
 
     def vision_fingerprint(self) -> str:
         """Return the fingerprint of the frames that this job would extract."""
-        return _fingerprint(_source_fingerprint(), _model_version(self.models.ocr_model))
+        return _fingerprint(_source_fingerprint(), _model_version(self.models.ocr_model), self.job.options.time_range)
 
     def speech_fingerprint(self, vision_result: VisionResult) -> str:
         """Return the fingerprint of the transcript that this job would make.
@@ -55,8 +55,9 @@ class StageCache:
         models = (speech_settings.whisper_model, self.models.speaker_model, self.models.entailment_model)
         versions = [_model_version(model) for model in models]
         options = self.job.options.model_dump_json(include={"language", "vocabulary", "speakers"})
+        time_range = self.job.options.time_range
         return _fingerprint(
-            _source_fingerprint(), vision_result.made_with, speech_settings, versions, options, self.mode
+            _source_fingerprint(), vision_result.made_with, speech_settings, versions, options, time_range, self.mode
         )
 
     def copy_outputs(self, workspace: Workspace) -> None:

@@ -66,6 +66,8 @@ class Stages:
     def probe(self) -> None:
         """Find the recording's duration and streams, after copying what earlier jobs found in the same file."""
         progress = self.tracker.enter_stage("probe")
+        if self._folder.has(outputs.PROBE):  # A bad range must not cost the outputs of the last analysis.
+            self.check_duration()
         if self.job.revision:
             update_basis(self.job, self.load_changes(), self.workspace, self.stage_cache)
         self.stage_cache.copy_outputs(self.workspace)
@@ -83,8 +85,12 @@ class Stages:
             entry.detail = f"It lasts {format_time(recording.duration)}."
 
     def check_duration(self) -> None:
-        """Apply the current limit on length, since the stored probe may have been made under another."""
+        """Apply the current limit on length, since the stored probe may have been made under another.
+
+        Also check that the part to analyse lies in the recording.
+        """
         self.limits.check_length(self._recording.duration)
+        self.job.options.time_range.check(self._recording.readable)
 
     def save_preview(self) -> None:
         """Store the duration and the thumbnail that lists of jobs show."""
@@ -111,6 +117,7 @@ class Stages:
                 models=self.models,
                 folder=self._folder,
                 duration=recording.readable,
+                time_range=self.job.options.time_range,
                 speech_options=self._options if self._needs_transcription else None,
                 limits=self.limits,
             )

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from app.storage.folders import JobFolder
     from domain.evidence import NameTag, Transcript, VisionResult
     from domain.recording import Limits, Options, Recording
+    from domain.time_range import TimeRange
     from speech.plan import Plan, TranscriptPiece
     from speech.stage import SpeechStage
     from vision.ocr import OcrReader
@@ -104,6 +105,7 @@ def extract_frames(
     models: StageModels,
     folder: JobFolder,
     duration: float,
+    time_range: TimeRange,
     speech_options: Options | None,
     limits: Limits,
 ) -> VisionResult:
@@ -115,7 +117,8 @@ def extract_frames(
     if speech_options:
         background = _speech_stage(models).prepare_in_background(folder.media, duration, folder.scratch, speech_options)
     with background:
-        return stage.extract_frames(folder.media, duration, folder.frames, route, _ocr_reader(models), progress, limits)
+        reader = _ocr_reader(models)
+        return stage.extract_frames(folder.media, duration, folder.frames, route, reader, progress, limits, time_range)
 
 
 def plan_speech(progress: Progress, models: StageModels, folder: JobFolder, duration: float, options: Options) -> Plan:
@@ -152,7 +155,7 @@ def make_transcript(
     maker = TranscriptMaker(folder.scratch, options, load_encoder)
     if folder.captions.exists():
         recording = folder.load(outputs.PROBE, Recording)
-        captions = read_caption_words(folder.captions, options.language, limits)
+        captions = read_caption_words(folder.captions, options.language, limits, options.time_range)
         return maker.from_captions(
             captions, folder.media if recording.has_sound else None, recording.readable, progress
         )

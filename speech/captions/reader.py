@@ -8,6 +8,7 @@ import py3langid
 
 from domain.evidence import Transcript
 from domain.recording import DEFAULT_LIMITS, Limits
+from domain.time_range import WHOLE_RECORDING, TimeRange
 from speech.captions.cues import CaptionCue
 from speech.captions.parsing import invalid_captions, parse_cues
 from speech.captions.speakers import assign_speakers
@@ -26,14 +27,19 @@ class Captions(NamedTuple):
     language: str
     end: float
     """The time at which the last cue ends."""
+    time_range: TimeRange = WHOLE_RECORDING
+    """The part of the recording that the words are from."""
 
     def to_transcript(self) -> Transcript:
         segments = to_segments(self.words, self.language)
-        return Transcript(segments=segments, language=self.language, coverage=[(0, self.end)])
+        coverage = [self.time_range.within(self.end)] if self.time_range.start < self.end else []
+        return Transcript(segments=segments, language=self.language, coverage=coverage)
 
 
-def read_caption_words(path: Path, language: str | None, limits: Limits = DEFAULT_LIMITS) -> Captions:
-    """Read the words of a WebVTT or SRT file. Without `language`, it is identified from the text."""
+def read_caption_words(
+    path: Path, language: str | None, limits: Limits = DEFAULT_LIMITS, time_range: TimeRange = WHOLE_RECORDING
+) -> Captions:
+    """Read the words of a WebVTT or SRT file within `time_range`. Without `language`, it is identified from them."""
     cues = sorted(parse_cues(path), key=lambda cue: cue.start)
     cues = assign_speakers(_remove_rolling_repeats(cues))
     words = [word for cue in cues for word in _timed_words(cue)]
@@ -41,7 +47,9 @@ def read_caption_words(path: Path, language: str | None, limits: Limits = DEFAUL
         raise invalid_captions("they hold no text")
     end = max(cue.end for cue in cues)
     limits.check_length(end)
-    return Captions(words, language or _identify_language(cues), end)
+    words = [word for word in words if time_range.start <= (word.start + word.end) / 2 < time_range.end]
+    cues = [cue for cue in cues if cue.end >= time_range.start and cue.start < time_range.end] or cues
+    return Captions(words, language or _identify_language(cues), end, time_range)
 
 
 def read_captions(path: Path, language: str | None, limits: Limits = DEFAULT_LIMITS) -> Transcript:
