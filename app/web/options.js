@@ -17,6 +17,8 @@ export function optionFields() {
     field("Mode", choice("mode", MODES), "Written notes read better, and take minutes longer."),
     field("Focus", text("focus", "temperatures and timings", { maxlength: 300 }), "Needs the full mode."),
     field("Language of the notes", text("output_language", "de", { list: "languages" }), "Needs the full mode."),
+    field("From", text("start", "1:05"), "To analyse only a part. Empty, from the beginning."),
+    field("Until", text("end", "1:02:05"), "Empty, to the end."),
     h("datalist", { id: "languages" }, SUGGESTED.map((code) => h("option", { value: code }, names.of(code)))),
   ];
 }

@@ -36,9 +36,9 @@ export function longestDuring(items, start, end) {
 
 const MIN_GAP_S = 2;
 
-/** Returns the gaps that the spans leave. The spans must be in order. */
-export function gaps(spans, duration) {
-  const ends = [0, ...spans.map(([, end]) => end)];
-  const starts = [...spans.map(([start]) => start), duration];
+/** Returns the gaps that the spans leave between two times. The spans must be in order. */
+export function gaps(spans, from, until) {
+  const ends = [from, ...spans.map(([, end]) => end)];
+  const starts = [...spans.map(([start]) => start), until];
   return ends.map((end, index) => [end, starts[index]]).filter(([start, end]) => end - start >= MIN_GAP_S);
 }

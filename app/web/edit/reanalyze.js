@@ -2,9 +2,14 @@
 import { jobRoute, postJson } from "../api.js";
 import { h } from "../dom.js";
 import { optionFields } from "../options.js";
+import { formatTime } from "../times.js";
 import { openForm } from "./dialog.js";
 
-const asText = (value) => (Array.isArray(value) ? value.join(", ") : String(value ?? ""));
+function asText(options, name) {
+  const value = options[name];
+  if (["start", "end"].includes(name) && Number.isInteger(value)) return formatTime(value);
+  return Array.isArray(value) ? value.join(", ") : String(value ?? "");
+}
 
 function asOption({ name, type, value }) {
   if (name === "vocabulary") return value.split(/[,，]/).map((term) => term.trim()).filter(Boolean);
@@ -15,10 +20,10 @@ function asOption({ name, type, value }) {
 export function openReanalysis(parent, job, onStart) {
   const fields = h("div.options", {}, optionFields());
   const controls = [...fields.querySelectorAll("[name]")];
-  for (const control of controls) control.value = asText(job.options[control.name]);
+  for (const control of controls) control.value = asText(job.options, control.name);
 
   async function start() {
-    const changed = controls.filter(({ name, value }) => value !== asText(job.options[name]));
+    const changed = controls.filter(({ name, value }) => value !== asText(job.options, name));
     await postJson(`${jobRoute(job.id)}/reanalyze`, Object.fromEntries(changed.map((control) => [control.name, asOption(control)])));
     onStart();
   }

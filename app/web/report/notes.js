@@ -4,7 +4,7 @@ import { editButton } from "../edit/button.js";
 import { formatTime } from "../times.js";
 import { picture } from "./links.js";
 import { participantList } from "./speakers.js";
-import { gapsIn } from "./timeline.js";
+import { analysedTopics, gapsIn } from "./timeline.js";
 
 const LABELS = { action: "To do", decision: "Decided", open_question: "Open", warning: "Caution", picture: "Picture" };
 // A meeting's notes of these kinds are listed after the summary, under these headings, instead of in the chapters.
@@ -15,8 +15,9 @@ const isOutcome = ({ kind }, report) => report.video.kind === "meeting" && Objec
 export function notesPanel(report, links) {
   const ofKind = (wanted) => report.correlations.filter(({ kind }) => kind === wanted);
   const [conflicts, doubts] = [ofKind("conflict"), ofKind("doubtful")];
-  const chapters = report.topics.map((topic) => chapter(topic, report, links));
-  const contents = report.topics.map((topic, index) => {
+  const topics = analysedTopics(report);
+  const chapters = topics.map((topic) => chapter(topic, report, links));
+  const contents = topics.map((topic, index) => {
     const onclick = () => chapters[index].scrollIntoView();
     return h("li", {}, h("a.passage", { href: links.address(topic.start), onclick }, topicHeading(topic)));
   });
@@ -37,7 +38,7 @@ export function notesPanel(report, links) {
         h("summary.faint", { "data-key": "doubts summary" }, `Differences that are probably misheard or misread (${doubts.length})`),
         doubts.map((doubt) => dispute(doubt, links)),
       ),
-    report.topics.map((topic, index) => [partHeading(topic, report, links), chapters[index]]),
+    topics.map((topic, index) => [partHeading(topic, report, links), chapters[index]]),
   );
 }
 

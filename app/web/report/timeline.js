@@ -14,10 +14,15 @@ function spreadOut(moments, duration) {
   return kept.sort((a, b) => a.time - b.time);
 }
 
-/** Finds the spans that were not heard or not seen. Where nothing was covered, the report has a warning already. */
-export function gapsIn({ coverage, video }) {
-  return Object.entries(coverage).flatMap(([sense, spans]) =>
-    spans.length ? gaps(spans, video.duration).map(([start, end]) => ({ sense, start, end })) : [],
+/** Returns the topics without those that only fill the time before and after the analysed part. */
+export const analysedTopics = ({ topics }) => topics.filter(({ id }) => id !== "before" && id !== "after");
+
+/** Finds the analysed part's spans that were not heard or not seen. Where nothing was covered, the report has a warning already. */
+export function gapsIn(report) {
+  const topics = analysedTopics(report);
+  const [from, until] = [topics[0]?.start ?? 0, topics.at(-1)?.end ?? report.video.duration];
+  return Object.entries(report.coverage).flatMap(([sense, spans]) =>
+    spans.length ? gaps(spans, from, until).map(([start, end]) => ({ sense, start, end })) : [],
   );
 }
 
@@ -47,7 +52,9 @@ function draw(report, links, player) {
     return place(h(`a.${kind}`, { href: links.address(start, evidence), title, "aria-label": title }), start, end);
   }
 
-  const chapters = report.topics.map((topic) => mark("chapter", topic.title, [], topic.start, topic.end));
+  const analysed = analysedTopics(report);
+  const kindOf = (topic) => (analysed.includes(topic) ? "chapter" : "chapter.skipped");
+  const chapters = report.topics.map((topic) => mark(kindOf(topic), topic.title, [], topic.start, topic.end));
   const moments = spreadOut(report.key_moments, duration).map((m) => mark("moment", m.description, [m.frame], m.time));
   const conflicts = report.correlations
     .filter(({ kind }) => kind === "conflict")
