@@ -11,6 +11,7 @@ from agents.text.languages.english.questions import units_of_kind
 from agents.text.terms import content_terms
 from domain.protocols import Embedder
 from domain.report import Report
+from domain.time_range import is_analysed
 from inference.embeddings import Vectors, normalize_rows
 
 # A recording's subject is the mean of at most this many of its sentences, spread evenly, and as many screen lines.
@@ -35,7 +36,7 @@ def fitting_facts(facts: Sequence[Fact], report: Report, brief: Brief, embedder:
     if not brief.request or not facts:
         return list(facts)
     subject = brief.subject or brief.request
-    titles = [report.video.name, report.summary, *(topic.title for topic in report.topics)]
+    titles = [report.video.name, report.summary, *(topic.title for topic in filter(is_analysed, report.topics))]
     is_on_subject = _fits([*titles, *_sampled_lines(report)], subject, embedder).any()
     if is_on_subject and has_one_subject(report):
         return list(facts)

@@ -56,7 +56,7 @@ def describe_moments(earlier: Findings, local: Findings, llm: LLMContext) -> Fin
     if llm.vision_model:
         client = llm.vision_model
         described_from = "picture"
-        chosen = _spread_over_time(candidates, llm.max_pictures, llm.evidence.duration)
+        chosen = _spread_over_time(candidates, llm.max_pictures, llm.evidence.start, llm.evidence.length)
     elif llm.writer:
         client = llm.writer
         described_from = "text"
@@ -87,14 +87,14 @@ def _needs_description(frame: Frame) -> bool:
     return has_only_labels and frame.length > MIN_SLIDE_DURATION_S and not is_boilerplate(frame)
 
 
-def _spread_over_time(ranked: Sequence[Frame], count: int, duration: float) -> list[Frame]:
+def _spread_over_time(ranked: Sequence[Frame], count: int, start: float, length: float) -> list[Frame]:
     """Choose `count` frames, so that the budget is not all spent on the opening of the recording.
 
     The recording is divided into `count` equal intervals. The best frame of each comes first, then the rest by rank.
     """
     best_by_interval: dict[int, Frame] = {}
     for frame in ranked:
-        best_by_interval.setdefault(int(count * frame.start / max(duration, 1)), frame)
+        best_by_interval.setdefault(int(count * (frame.start - start) / max(length, 1)), frame)
     unique = {frame.id: frame for frame in (*best_by_interval.values(), *ranked)}
     return list(unique.values())[:count]
 

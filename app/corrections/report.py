@@ -10,6 +10,7 @@ from app.corrections.words import contains, replace_names, replace_word
 from domain.corrections import Change, ChapterRenamed, CorrelationDismissed, NoteEdited, SpeakersRenamed, WordReplaced
 from domain.report import Insight, Notice, Participant, Report, Timed
 from domain.spans import Timeline, merge, total_length
+from domain.time_range import is_analysed
 
 # A new analysis has kept a chapter if the old and the new one share this much of their joint span.
 MIN_CHAPTER_OVERLAP = 0.5
@@ -128,7 +129,7 @@ def _overlap(one: Timed, other: Timed) -> float:
 
 
 def _rename_chapter(report: Report, change: ChapterRenamed) -> Report | None:
-    closest = max(report.topics, key=partial(_overlap, change))
+    closest = max(filter(is_analysed, report.topics), key=partial(_overlap, change))
     if _overlap(change, closest) < MIN_CHAPTER_OVERLAP:
         return None
     topics = [topic.model_copy(update={"title": change.new}) if topic is closest else topic for topic in report.topics]

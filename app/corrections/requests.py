@@ -19,6 +19,7 @@ from domain.corrections import (
 from domain.errors import BadInput, Conflict
 from domain.report import Correlation, Insight, Report, Segment, Topic
 from domain.text import one_line
+from domain.time_range import is_analysed
 
 Item = TypeVar("Item", Segment, Topic, Insight, Correlation)
 
@@ -29,7 +30,7 @@ def read_changes(edit: Edit, report: Report) -> Iterator[Change]:
         segment = _find(report.transcript, key, "sentence")
         yield SentenceEdited(start=segment.start, end=segment.end, new=text)
     for key, title in edit.topics.items():
-        topic = _find(report.topics, key, "chapter")
+        topic = _find([*filter(is_analysed, report.topics)], key, "chapter")
         yield ChapterRenamed(start=topic.start, end=topic.end, new=title)
     for key, wording in edit.notes.items():
         note = _find(report.insights, key, "note")

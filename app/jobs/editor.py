@@ -68,6 +68,7 @@ class Editor:
                 raise Conflict("job_active", "The job is under way. Wait for it to end, or cancel it.")
             self._intake.check_queue()
             merged = job.options.model_copy(update=options.model_dump(exclude_unset=True))
+            merged.time_range.check(job.duration)
             return self._store.revisions.reanalyze(job, merged)
 
         return self._write(job, write)

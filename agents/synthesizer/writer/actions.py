@@ -65,7 +65,7 @@ def write_actions(passages: Sequence[ChapterPassage], writer: NoteWriter) -> lis
 
 def _find_candidates(passage: ChapterPassage, speakers: Sequence[str], writer: NoteWriter) -> Iterator[_Candidate]:
     language = writer.llm.evidence.language
-    wrap_up = (1 - WRAP_UP_SHARE) * writer.llm.evidence.duration
+    wrap_up = writer.llm.evidence.duration - WRAP_UP_SHARE * writer.llm.evidence.length
     assignment: Source | None = None
     for position, source in enumerate(passage.sources):
         if source.is_screen or len(stems(source.text, language)) < MIN_CONTENT_WORDS:

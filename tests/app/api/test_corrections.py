@@ -176,3 +176,8 @@ def test_the_command_line_corrects_and_undoes(server, job):
     assert speakers(server.report(job))[0] == "Voice 1"
     refused = showtell(server.data, "edit", key, "--chapter", "t1")
     assert refused.returncode == 2 and "equals sign" in refused.stderr
+
+
+def test_a_new_analysis_of_a_part_outside_the_recording_is_refused(server, job):
+    assert status_and_code(server.http.post(f"{job}/reanalyze", json={"start": 900})) == (422, "invalid_time_range")
+    assert server.get(job)["revision"] == 0
