@@ -80,8 +80,8 @@ class RecordingRenamed(Model):
 class SpeakerName(Model):
     old: str
     new: str
-    time: Seconds
-    """The middle of the speaker's longest sentence, by which a new analysis finds them again."""
+    times: list[Seconds]
+    """The middles of some of the speaker's sentences, by which a new analysis finds them again."""
 
 
 class SpeakersRenamed(Model):
@@ -114,10 +114,12 @@ class WordReplaced(Model):
 class SentenceEdited(Timed):
     type: Literal["segment"] = "segment"
     new: str
+    position: int = 0
+    """How many sentences with the same span come before it. Captions give one span to two who speak at once."""
 
     @property
     def targets(self) -> set[str]:
-        return {f"sentence {self.start} {self.end}"}
+        return {f"sentence {self.start} {self.end} {self.position}"}
 
     def describe(self) -> str:
         return f"Changed the sentence at {format_time(self.start)} to “{self.new}”"
@@ -140,7 +142,10 @@ class NoteEdited(Model):
     id: str
     kind: str
     time: Seconds
+    evidence_times: list[Seconds]
+    """The middles of the sentences and frames that the note cites."""
     old: str
+    """The machine's wording."""
     new: str | None
     """None removes the note."""
 

@@ -58,6 +58,8 @@ class Schema(Model):
             raise ValueError("an object needs properties")
         if self.type == "array" and (self.items is None or self.items.type != "string"):
             raise ValueError("the items of an array must be strings")
+        if (self.items and self.type != "array") or (self.properties and self.type != "object"):
+            raise ValueError("only an array has items, and only an object has properties")
         if self.enum and self.type != "string":
             raise ValueError("only a string can have an enum")
         if any(not 0 < len(name) <= 100 for name in self.properties):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from agents.llm.context import LLMContext
 from agents.llm.note_writer import NoteWriter
 from agents.llm.plain_text import build_request
-from agents.text.quantities import Quantity, find_quantities
+from agents.text.quantities import Quantity, find_quantities, locate_quantities
 from agents.text.terms import all_terms, content_terms
 from domain.extraction import MAX_LIST_ITEMS, Scalar, Schema
 from domain.library import Statement
@@ -27,6 +27,10 @@ _FORMS = {
 _REPLY_TOKENS = 60
 # The answer must entail the question followed by the value with this probability.
 MIN_ENTAILMENT = 0.5
+
+_LIST_MARK = re.compile(r"^[-•] ")
+# A dash that follows a word or a figure is part of a range.
+_MINUS_SIGN = re.compile(r"(?i)(?:(?<!\S)[-−]|\b(?<!plus or )(?:minus|negative) )$")
 
 
 def question_for(path: Sequence[str], field: Schema) -> str:
@@ -94,37 +98,57 @@ def _words_of(name: str) -> str:
 
 
 def _read_text(reply: str, field: Schema, answer: str) -> str | None:
-    text = one_line(reply).strip(' -*."“”')
+    text = _LIST_MARK.sub("", one_line(reply)).strip(' *"“”').removesuffix(".")
     if field.enum:
-        return next((choice for choice in field.enum if comparison_key(choice) == comparison_key(text)), None)
-    is_in_answer = content_terms(text).keys() <= all_terms(answer).keys()
-    return text if content_terms(text) and is_in_answer and field.allows(text) else None
+        same = [choice for choice in field.enum if choice.casefold() == text.casefold()]
+        alike = [choice for choice in field.enum if comparison_key(choice) == comparison_key(text)]
+        text = (same or (alike if len(alike) == 1 else [""]))[0]
+    elif not _words(text) <= _words(answer):
+        return None
+    return text if comparison_key(text) and field.allows(text) else None
+
+
+def _words(text: str) -> set[str]:
+    """Return the terms of a text, and any negation that it has. A reply may add other small words, such as `the`."""
+    return {*content_terms(text), *re.findall(r"\b(?:not|no|never)\b", text.lower())}
 
 
 def _read_number(reply: str, answer: str, wanted: Quantity | None, language: str | None) -> float | None:
     """Return the reply's figure as the answer has it, converted to the unit that is wanted."""
-    in_answer = list(find_quantities(answer, language))
+    text, in_answer = locate_quantities(answer, language)
     for replied in find_quantities(reply, language):
-        for stated in in_answer:
-            if stated.value != replied.value and not (
-                stated.measured and _in_base_unit(stated) == _in_base_unit(replied)
-            ):
-                continue
-            if wanted and stated.measured and stated.unit != wanted.unit:
-                continue
-            value = round(_in_base_unit(stated)[0] / wanted.factor if wanted and stated.measured else stated.value, 6)
-            if re.search(rf"(?i)(?:(?<!\w)[-−]|minus |negative ){stated.value:g}\b", answer):
-                value = -value
-            return int(value) if value == int(value) else value
+        for stated, start, _ in in_answer:
+            is_same = stated.value == replied.value or (stated.measured and _base(stated) == _base(replied))
+            sign = -1 if _MINUS_SIGN.search(text[:start]) else 1
+            if is_same and (value := _convert(sign * stated.value, stated, wanted)) is not None:
+                value = round(value, 6)
+                return int(value) if value == int(value) else value
     return None
 
 
-def _in_base_unit(quantity: Quantity) -> tuple[float, str]:
+def _base(quantity: Quantity) -> tuple[float, str]:
     return quantity.value * quantity.factor, quantity.unit
 
 
+def _convert(value: float, stated: Quantity, wanted: Quantity | None) -> float | None:
+    """Return a value in the wanted unit, or None if it measures something else."""
+    if not wanted or not stated.measured:
+        return value
+    if stated.unit != wanted.unit:
+        return None
+    scales = (stated.temperature_scale, wanted.temperature_scale)
+    if scales in (("C", "F"), ("F", "C")):
+        return round(1.8 * value + 32 if scales[0] == "C" else (value - 32) / 1.8, 1)
+    return value * stated.factor / wanted.factor
+
+
 def _named_unit(name: str, question: str) -> Quantity | None:
-    """Return the unit that ends a field's name or follows `in` or `many`, as in `rest minutes` or `in km`."""
-    words = [*re.findall(r"(?i)\b(?:in|many) (\w+)", question), *_words_of(name).split()[1:][-1:]]
-    units = (quantity for word in words for quantity in find_quantities(f"2 {word}", "en"))
-    return next((unit for unit in units if unit.measured), None)
+    """Return the unit that ends a field's name or follows `in` or `many`, as in `rest minutes` or `in km/h`.
+
+    In `hours per week`, the unit is the word before `per`.
+    """
+    words = _words_of(name).split()
+    unit_at = words.index("per") - 1 if "per" in words else len(words) - 1 or 1
+    phrases = [*re.findall(r"(?i)\b(?:in|many) (?=(.+))", question), " ".join(words[max(unit_at, 0) :])]
+    units = (next(find_quantities(f"2 {phrase}", "en"), None) for phrase in phrases)
+    return next((unit for unit in units if unit and unit.measured), None)

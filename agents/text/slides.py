@@ -118,7 +118,7 @@ def is_assertion(bullet: str) -> bool:
 def is_whole_line(bullet: str, language: str | None) -> bool:
     """Return whether a bullet means something by itself, unlike a heading, a caption or a part of the line above."""
     is_short = word_count(re.sub(r"\S*[\d&=]\S*", "", bullet)) < MIN_WHOLE_LINE_WORDS
-    is_label = is_short or is_heading(bullet) or slide_cues.CAPTION.match(bullet)
+    is_label = is_short or is_heading(bullet) or bool(slide_cues.CAPTION.match(bullet))
     if language == "en" and ":" not in bullet:
         needed = MIN_CLAUSE_STEMS if slide_cues.has_verb(bullet) else MIN_PHRASE_STEMS
         is_label = is_label or len(label_stems(bullet, language)) < needed

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from pydantic import ConfigDict
+from pydantic import ConfigDict, field_validator
 
 from app.api.auth import AuthenticatedJsonRoute, JobDep, OwnerDep
 from app.api.dependencies import JobServiceDep
@@ -26,6 +26,11 @@ class NewOptions(Options):
     """The options of a new analysis. One that is left out stays as it was, and null clears it."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @field_validator("vocabulary", mode="before")
+    @classmethod
+    def _clear_vocabulary(cls, terms: object) -> object:
+        return [] if terms is None else terms
 
 
 class CorrectionEntry(Model):

@@ -1,20 +1,32 @@
 """Applying corrections to a report that has been assembled from the machine's output."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 
 from rapidfuzz import fuzz
 
+from app.corrections.sources import sources_of
 from app.corrections.words import contains, replace_names, replace_word
-from domain.corrections import Change, ChapterRenamed, CorrelationDismissed, NoteEdited, SpeakersRenamed, WordReplaced
+from domain.corrections import (
+    Change,
+    ChapterRenamed,
+    CorrelationDismissed,
+    NoteEdited,
+    SpeakerName,
+    SpeakersRenamed,
+    WordReplaced,
+)
 from domain.report import Insight, Notice, Participant, Report, Timed
 from domain.spans import Timeline, merge, total_length
 from domain.time_range import is_analysed
 
+# A speaker is the same if the old name still has this share of the sentences. A merge may have been undone since.
+MIN_SPEAKER_SHARE = 0.2
 # A new analysis has kept a chapter if the old and the new one share this much of their joint span.
 MIN_CHAPTER_OVERLAP = 0.5
-# It has kept a note if there is one within this many seconds,
+# It has kept a note if one with the same evidence is within this many seconds,
 MAX_NOTE_SHIFT_S = 30.0
 # whose words are this similar, from 0 to 100.
 MIN_NOTE_SIMILARITY = 65
@@ -43,17 +55,25 @@ def correct_report(report: Report, changes: Sequence[Change], unplaced: Sequence
     """Apply the changes in order, and warn of each that has lost its place. `unplaced` are those of the sources."""
     report = with_ids(report)
     unplaced = list(unplaced)
+    heard_and_seen = "\n".join(source.text for source in sources_of(report))
+    removed: set[str] = set()
     for index, change in enumerate(changes):
         corrected: Report | None = report
+        follow = partial(_with_later_words, later=changes[index + 1 :])
         if isinstance(change, SpeakersRenamed):
-            corrected = _rename_speakers(report, change)
+            names, lost = _find_speakers(report, change)
+            corrected = _rename_speakers(report, names)
+            unplaced += [SpeakersRenamed(names=lost)] if lost else []
         elif isinstance(change, ChapterRenamed):
-            corrected = _rename_chapter(report, change)
-        elif isinstance(change, NoteEdited):
-            corrected = _edit_note(report, change)
+            corrected = _rename_chapter(report, change.model_copy(update={"new": follow(change.new)}))
+        elif isinstance(change, NoteEdited) and (change.new or change.id not in removed):
+            wording = {"old": follow(change.old), "new": change.new and follow(change.new)}
+            corrected = _edit_note(report, change.model_copy(update=wording))
+            removed = removed - {change.id} if change.new else removed | {change.id}
         elif isinstance(change, CorrelationDismissed):
-            corrected = _dismiss(report, change)
-        elif isinstance(change, WordReplaced) and not _is_brought_back(change, changes[index + 1 :]):
+            corrected = _dismiss(report, change, shown={change.shown, change.shown and follow(change.shown)})
+        elif isinstance(change, WordReplaced) and not contains(heard_and_seen, change.old):
+            # The agents read corrected sources, so the word can only be left where the writer chose it by itself.
             corrected = _rewrite(report, partial(replace_word, old=change.old, new=change.new), quotes_too=True)
         if corrected is None:
             unplaced.append(change)
@@ -65,16 +85,20 @@ def correct_report(report: Report, changes: Sequence[Change], unplaced: Sequence
     return report.model_copy(update={"warnings": [*report.warnings, *warnings]})
 
 
-def _is_brought_back(change: WordReplaced, later: Sequence[Change]) -> bool:
-    """The notes come from corrected sources, in which a later change may have put the old word on purpose."""
-    return any(isinstance(other, WordReplaced) and contains(other.new, change.old) for other in later)
+def _with_later_words(text: str, later: Sequence[Change]) -> str:
+    """Return a change's text as it reads after the replacements that followed it."""
+    for change in later:
+        if isinstance(change, WordReplaced):
+            text = replace_word(text, change.old, change.new)
+    return text
 
 
 def _rewrite(report: Report, fix: Callable[[str], str], quotes_too: bool) -> Report:
     """Apply `fix` to the summaries, the titles and the notes. Commands stay as they were typed."""
 
     def fix_note(note: Insight) -> Insight:
-        if not (quotes_too or note.written or note.edited):
+        # An edited note has had the replacements already.
+        if note.edited if quotes_too else not (note.written or note.edited):
             return note
         lines = note.text.split("\n")
         prose = len(lines) - len(note.commands)
@@ -93,15 +117,24 @@ def _rewrite(report: Report, fix: Callable[[str], str], quotes_too: bool) -> Rep
     return report.model_copy(update=update)
 
 
-def _rename_speakers(report: Report, change: SpeakersRenamed) -> Report | None:
-    """Rename whoever speaks at each name's time. A quoted sentence keeps its words, and a written note follows."""
+def _find_speakers(report: Report, change: SpeakersRenamed) -> tuple[dict[str, str], list[SpeakerName]]:
+    """Map whoever speaks at each name's times to the new name. Also return the names that have lost their speaker."""
     speech = Timeline(report.transcript)
     names: dict[str, str] = {}
+    lost = []
     for name in change.names:
-        speaking = [own.speaker for own in speech.overlapping(name.time - 0.01, name.time + 0.01) if own.speaker]
-        if not speaking:
-            return None
-        names[name.old if name.old in speaking else speaking[0]] = name.new
+        heard = Counter(own.speaker for time in name.times for own in speech.overlapping(time - 0.01, time + 0.01))
+        commonest = next((speaker for speaker, _ in heard.most_common()), None)
+        speaker = name.old if heard[name.old] >= MIN_SPEAKER_SHARE * len(name.times) else commonest
+        if speaker is None or speaker in names:
+            lost.append(name)
+        else:
+            names[speaker] = name.new
+    return names, lost
+
+
+def _rename_speakers(report: Report, names: Mapping[str, str]) -> Report:
+    """A quoted sentence keeps its words, and a written note follows."""
 
     def renamed(speaker: str | None) -> str | None:
         return speaker and names.get(speaker, speaker)
@@ -138,13 +171,16 @@ def _rename_chapter(report: Report, change: ChapterRenamed) -> Report | None:
 
 def _edit_note(report: Report, change: NoteEdited) -> Report | None:
     """Change or remove a note. If a new analysis has dropped it, the user's wording is added at its time."""
-    note = _find_note(report.insights, change)
+    note = _find_note(report, change)
     others = [other for other in report.insights if other is not note]
     if change.new is None:
         return _replace_summary(report, note, "").model_copy(update={"insights": others})
     if note:
-        text = "\n".join([change.new.removesuffix(" ".join(note.commands)).strip(), *note.commands]).strip()
-        edited = note.model_copy(update={"id": change.id, "text": text, "edited": True})
+        typed = " ".join(note.commands)
+        # The commands stay, unless the new wording has one of its own.
+        commands = note.commands if change.new.endswith(typed) or not contains(change.new, typed.split()[0]) else []
+        text = "\n".join([change.new.removesuffix(typed).strip(), *commands]).strip()
+        edited = note.model_copy(update={"id": change.id, "text": text, "commands": commands, "edited": True})
         insights = [edited if other is note else other for other in report.insights]
         return _replace_summary(report, note, text).model_copy(update={"insights": insights})
     span = (change.time, change.time + MAX_NOTE_SHIFT_S)
@@ -166,10 +202,17 @@ def _edit_note(report: Report, change: NoteEdited) -> Report | None:
     return report.model_copy(update={"insights": [*others[:position], added, *others[position:]]})
 
 
-def _find_note(notes: Sequence[Insight], change: NoteEdited) -> Insight | None:
-    if same := [note for note in notes if note.id == change.id]:
+def _find_note(report: Report, change: NoteEdited) -> Insight | None:
+    """Find a note by its id, or else one like it that cites the same moment."""
+    if same := [note for note in report.insights if note.id == change.id]:
         return same[0]
-    near = [note for note in notes if abs(note.time - change.time) <= MAX_NOTE_SHIFT_S and not note.edited]
+    sources = sources_of(report)
+    cited = {own.id for own in sources if any(own.start <= time <= own.end for time in change.evidence_times)}
+    near = [
+        note
+        for note in report.insights
+        if cited & set(note.evidence) and abs(note.time - change.time) <= MAX_NOTE_SHIFT_S and not note.edited
+    ]
     closest = max(near, key=lambda note: fuzz.token_sort_ratio(note.text, change.old), default=None)
     return closest if closest and fuzz.token_sort_ratio(closest.text, change.old) >= MIN_NOTE_SIMILARITY else None
 
@@ -183,12 +226,12 @@ def _replace_summary(report: Report, note: Insight | None, text: str) -> Report:
     return report.model_copy(update={"topics": topics, "summary": summary})
 
 
-def _dismiss(report: Report, change: CorrelationDismissed) -> Report:
+def _dismiss(report: Report, change: CorrelationDismissed, shown: Collection[str | None]) -> Report:
     """Remove a correlation, with the note that tells of a conflict. If a new analysis lacks it, all is well."""
     dismissed = [
         own
         for own in report.correlations
-        if (own.kind, own.shown) == (change.kind, change.shown) and _overlap(change, own) > 0
+        if own.kind == change.kind and own.shown in shown and _overlap(change, own) > 0
     ]
     insights = [
         note

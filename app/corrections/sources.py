@@ -5,10 +5,18 @@ from functools import partial
 
 from app.corrections.words import replace_word
 from domain.corrections import Change, SentenceEdited, WordReplaced
-from domain.report import Frame, Segment, Table
+from domain.report import Frame, Report, Segment, Table, Timed
 
 # An edited sentence replaces those that a new analysis finds there, if the ends of the two spans are this close.
 MAX_MISFIT_S = 2.0
+
+
+def sources_of(report: Report) -> list[Segment | Frame]:
+    return [*report.transcript, *report.frames]
+
+
+def middle(source: Timed) -> float:
+    return (source.start + source.end) / 2
 
 
 def source_changes(changes: Sequence[Change]) -> list[SentenceEdited | WordReplaced]:
@@ -55,14 +63,10 @@ def _frame_with_word(frame: Frame, change: WordReplaced) -> Frame:
 
 def _find_sentences(segments: Sequence[Segment], change: SentenceEdited) -> list[int]:
     """Return the indexes of the sentences that an edit stands for. It must not swallow words the user never saw."""
-    for index, segment in enumerate(segments):
-        if (segment.start, segment.end) == (change.start, change.end):
-            return [index]
-    covered = [
-        index
-        for index, segment in enumerate(segments)
-        if change.start <= (segment.start + segment.end) / 2 <= change.end
-    ]
+    same_span = [index for index, own in enumerate(segments) if (own.start, own.end) == (change.start, change.end)]
+    if same_span:
+        return same_span[change.position : change.position + 1]
+    covered = [index for index, segment in enumerate(segments) if change.start <= middle(segment) <= change.end]
     if not covered or len({segments[index].speaker for index in covered}) > 1:
         return []
     misfit = abs(segments[covered[0]].start - change.start) + abs(segments[covered[-1]].end - change.end)

@@ -36,7 +36,7 @@ class Editor:
 
         def write(job: JobRecord) -> JobRecord | None:
             earlier = self._store.revisions.corrections(job.id)
-            changes = self._read(job, edit)
+            changes = self._read(job, edit, earlier)
             check_for_clashes(edit, earlier, changes)
             if len(changes) + sum(len(own.changes) for own in earlier if not own.undone_at) > MAX_CHANGES:
                 raise BadInput("too_many_corrections", f"A report can have {MAX_CHANGES:,} changes. Undo some.")
@@ -86,7 +86,7 @@ class Editor:
             job = self._results.job(job.id)
         raise Busy("job_busy", "Many changes are being made to this job at once. Try again.")
 
-    def _read(self, job: JobRecord, edit: Edit) -> list[Change]:
+    def _read(self, job: JobRecord, edit: Edit, earlier: Sequence[Correction]) -> list[Change]:
         changes: list[Change] = [RecordingRenamed(old=job.name, new=edit.name)] if edit.name else []
         if not _says_something(edit.model_copy(update={"name": None})):
             return changes
@@ -95,7 +95,7 @@ class Editor:
         if edit.revision is not None and edit.revision < job.reanalyzed_at <= report.revision:
             raise Conflict("edit_conflict", "Since this report was loaded, the recording has been analysed again.")
         try:
-            return [*changes, *read_changes(edit, report)]
+            return [*changes, *read_changes(edit, report, earlier)]
         except BadInput as error:
             if is_stale:
                 raise Conflict("edit_conflict", f"The report has changed since it was loaded. {error}") from None
@@ -109,9 +109,12 @@ class Editor:
             return {"requeue": False}
         if job.status in ACTIVE:
             return {"requeue": False}
+        if report.revision < job.reanalyzed_at:
+            message = "A new analysis of this recording did not finish. Retry it or start another, and then correct it."
+            raise Conflict("analysis_unfinished", message)
         self._intake.check_queue()
         # A correction keeps the report's mode, whatever the server's default has become.
-        mode = job.options.mode or (_mode_of(report) if report.revision >= job.reanalyzed_at else None)
+        mode = job.options.mode or _mode_of(report)
         return {"requeue": True, "options": job.options.model_copy(update={"mode": mode}).model_dump()}
 
 

@@ -246,3 +246,14 @@ def test_the_operator_can_replace_the_rules(graph, chat, tmp_path):
     (tmp_path / "rules.toml").write_text(f"\ufeff[rules]\r\nshort = {json.dumps(rule)}\r\n")
     assert graph(constitution=tmp_path / "rules.toml").run(TALK).review.scores == {"short": 5}
     assert rule in chat.asked("Scores")[0].instructions
+
+
+def test_after_a_corrected_sentence_only_its_chapter_is_written_again(graph, chat):
+    runner = graph(**WRITER_ONLY)
+    starts = [topic.start for topic in runner.run(TALK, job="one").topics]
+    asked = len(chat.asked("Notes"))
+    corrected = [*TALK[:-1], TALK[-1].model_copy(update={"text": "Donations reduce taxable income as well."})]
+    found = runner.run(corrected, job="one", chapter_starts=starts)
+    (request,) = chat.asked("Notes")[asked:]
+    assert asked == 3 and "Donations" in request.material
+    assert [topic.start for topic in found.topics] == starts

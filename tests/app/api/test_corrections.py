@@ -181,3 +181,13 @@ def test_the_command_line_corrects_and_undoes(server, job):
 def test_a_new_analysis_of_a_part_outside_the_recording_is_refused(server, job):
     assert status_and_code(server.http.post(f"{job}/reanalyze", json={"start": 900})) == (422, "invalid_time_range")
     assert server.get(job)["revision"] == 0
+
+
+def test_a_correction_does_not_restart_a_canceled_analysis(server, job):
+    with server.switch("hold", "synthesizer"):
+        server.http.post(f"{job}/reanalyze", json={"vocabulary": None}).raise_for_status()
+        server.http.post(f"{job}/cancel").raise_for_status()
+    assert status_and_code(server.http.patch(job, json={"name": "Renamed"})) == (409, "analysis_unfinished")
+    server.http.post(f"{job}/retry").raise_for_status()
+    server.finished(job)
+    assert correct(server, job, name="Renamed")["video"]["name"] == "Renamed"

@@ -2,8 +2,9 @@
 
 import pytest
 
+from agents.library.field_values import _named_unit, _read_number, _read_text
 from domain.errors import BadInput, Conflict
-from domain.extraction import MAX_FIELDS, parse_schema
+from domain.extraction import MAX_FIELDS, Schema, parse_schema
 from tests.support.processes import status_and_code
 
 TEXT = {"type": "string"}
@@ -80,3 +81,32 @@ def test_the_route_refuses_a_bad_schema(server, captions):
     route = server.upload(captions)
     server.finished(route)
     assert status_and_code(server.http.post(f"{route}/extract", json={"schema": TEXT})) == (422, "invalid_schema")
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "answer", "reply", "expected"),
+    [
+        ("low", "", "It fell to minus five degrees.", "5 degrees", -5),
+        ("balance", "", "The balance is -$40.", "-$40", -40),
+        ("share", "", "It is 50%-60%.", "60%", 60),
+        ("hours_per_week", "", "They work 40 hours.", "40 hours", 40),
+        ("cost_per_hour", "", "It costs 50 dollars.", "50 dollars", 50),
+        ("oven_celsius", "", "Bake it at 356 °F.", "356 °F", 180),
+        ("speed", "The speed in km/h", "It goes at 10 meters per second.", "10 meters per second", 36),
+    ],
+)
+def test_a_number_keeps_its_sign_and_gets_the_fields_unit(name, description, answer, reply, expected):
+    assert _read_number(reply, answer, _named_unit(name, description), "en") == expected
+
+
+@pytest.mark.parametrize(
+    ("field", "answer", "reply", "expected"),
+    [
+        ({"enum": ["C", "C++", "C#"]}, "It is in C++.", "C++", "C++"),
+        (TEXT, "It runs on .NET.", ".NET", ".NET"),
+        (TEXT, "It is in May.", "May.", "May"),
+        (TEXT, "It was approved.", "not approved", None),
+    ],
+)
+def test_a_text_is_kept_whole(field, answer, reply, expected):
+    assert _read_text(reply, Schema.model_validate(field), answer) == expected
