@@ -59,7 +59,7 @@ class TermPage(Model):
     next_cursor: None = None
 
 
-@router.patch("/jobs/{id}", responses=problem_responses(404, 409, 429))
+@router.patch("/jobs/{id}", responses=problem_responses(400, 404, 409, 429))
 def correct_job(job: JobDep, edit: Edit, service: JobServiceDep) -> Job:
     """Correct the report. The job is queued or running until the report and the search index have followed."""
     return service.editor.correct(job, edit)
@@ -77,7 +77,7 @@ def undo_correction(job: JobDep, number: int, service: JobServiceDep) -> Job:
     return service.editor.undo(job, number)
 
 
-@router.post("/jobs/{id}/reanalyze", status_code=202, responses=problem_responses(404, 409, 429))
+@router.post("/jobs/{id}/reanalyze", status_code=202, responses=problem_responses(400, 404, 409, 429))
 def reanalyze_job(job: JobDep, service: JobServiceDep, options: NewOptions | None = None) -> Job:
     """Analyse the recording again under the same id. The old report stays readable, and corrections are kept."""
     return service.editor.reanalyze(job, options or Options())

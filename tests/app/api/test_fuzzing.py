@@ -14,11 +14,13 @@ def test_no_request_gets_a_5xx_or_an_answer_that_the_spec_does_not_describe(tmp_
     """It runs on PostgreSQL, which refuses more values than SQLite."""
     with ForkedServer(tmp_path, database_url=postgres.new_database()) as server:
         job = server.finished(server.upload(talk, captions=captions))["id"]
+        other = server.finished(server.upload(captions))["id"]  # Random options may make a new analysis fail.
         # Most requests name a real job, so that they get past the lookup.
         (tmp_path / "schemathesis.toml").write_text(
             f'[dictionaries.jobs]\nvalues = ["{job}"]\n'
             '[parameters]\n"path.id" = { dictionary = "jobs", probability = 0.7 }\n'
             '[[operations]]\ninclude-method = "DELETE"\nparameters = { "path.id" = "none" }\n'
+            f'[[operations]]\ninclude-path = "/v1/jobs/{{id}}/reanalyze"\nparameters = {{ "path.id" = "{other}" }}\n'
         )
         command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.http.base_url}/openapi.json"]
         command += ["--checks=not_a_server_error,status_code_conformance,response_schema_conformance"]
