@@ -92,6 +92,12 @@ def compare_figures(slide: Slide, claim: Claim) -> FigureComparison:
         for said in rivals if claim.can_be_disputed else ():
             if not _are_comparable(shown.quantity, said.quantity) or _is_for_another_cell(claim, shown, said):
                 continue
+            if (
+                shown.quantity.measured
+                and not said.quantity.measured
+                and _counts_another_thing(claim, shown.quantity, said)
+            ):
+                continue
             is_later = bool(firm) and order[said] > order[firm[-1]]
             if not firm or (is_later and _alone_names_subject(claim, said, firm)):
                 comparison.disputes.append(Dispute(shown, said))
@@ -115,7 +121,7 @@ def _owners(slide: Slide) -> dict[SaidFigure, list[Claim]]:
 
 
 def _counts_another_thing(claim: Claim, shown: Quantity, said: SaidFigure) -> bool:
-    """Return whether an equal value may be a coincidence, as `40 seconds` is beside `40 connections`."""
+    """Return whether a spoken figure counts something else, as `40 seconds` is beside `40 connections`."""
     if not shown.unit or shown.unit == said.quantity.unit or claim.stems & said.remark.stems:
         return False
     return bool(label_stems(said.quantity.word, said.remark.language))

@@ -127,3 +127,9 @@ def test_words_conflict_in_a_cell_and_beside_an_unspoken_figure(correlate):
 def test_a_past_figure_in_another_language_is_at_most_doubtful(correlate):
     found = correlate(["Eintritt", "Preis: 8 Euro"], ["Letztes Jahr lag der Preis bei 6 Euro."], "de")
     assert found["Preis: 8 Euro"] != "conflict"
+
+
+def test_a_count_of_other_things_is_no_rival_for_a_measurement(correlate):
+    line = "Shipping paused for 72 hours"
+    sentences = ["We stopped shipping for three days.", "The drivers lived on pizza, about 50 boxes of it."]
+    assert correlate(["The move", line], sentences) == {line: "agrees"}
