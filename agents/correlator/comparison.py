@@ -8,7 +8,6 @@ from agents.correlator.figures import compare_figures
 from agents.correlator.judge import Judge
 from agents.correlator.slide import Slide
 from agents.correlator.speech import Remark
-from agents.text.languages.english.dictation import to_typed_text
 from agents.text.languages.english.slide_cues import VERBATIM_LINE
 from agents.text.slides import MAX_LINE_LENGTH
 from domain.report import Correlation, CorrelationKind
@@ -73,9 +72,8 @@ def _compare_slide(slide: Slide, judge: Judge) -> Iterator[Correlation]:
 
 def _find_unspoken_commands(slide: Slide) -> Iterator[Correlation]:
     lines = [line for line in slide.frame.text.splitlines() if len(line) <= MAX_LINE_LENGTH]
-    typed = _speech_as_typed(slide) if slide.frame.commands else ""
     for command in slide.frame.commands:
-        if comparison_key(command.text) not in typed and len(command.text) <= MAX_LINE_LENGTH:
+        if comparison_key(command.text) not in slide.typed_speech and len(command.text) <= MAX_LINE_LENGTH:
             with_prompt = (line for line in lines if line.endswith(command.text))
             yield _shown_only(slide, next(with_prompt, command.text))
 
@@ -86,7 +84,7 @@ def _find_unspoken_lines(slide: Slide, claims: list[Claim], judge: Judge) -> Ite
     for claim in sorted(claims, key=lambda claim: (not VERBATIM_LINE.search(claim.quote), not claim.figures)):
         if VERBATIM_LINE.search(claim.quote):
             address = _ADDRESS.search(claim.quote)
-            is_unspoken = comparison_key(address[1] if address else claim.quote) not in _speech_as_typed(slide)
+            is_unspoken = comparison_key(address[1] if address else claim.quote) not in slide.typed_speech
         else:
             is_unspoken = claim.quote == claim.text and not claim.is_title and judge.is_unspoken(slide, claim)
         if is_unspoken:
@@ -105,10 +103,6 @@ def _find_unread_tables(slide: Slide, untouched: list[Claim]) -> Iterator[Correl
         has_names = not any(cell[:1].isdigit() for cell in header.split(" | ")[:2])
         if has_values and has_names and any(row.figures for row in rows) and all(row in untouched for row in rows):
             yield _shown_only(slide, header)
-
-
-def _speech_as_typed(slide: Slide) -> str:
-    return to_typed_text(" ".join(remark.text for remark in slide.remarks))
 
 
 def _pair(slide: Slide, kind: CorrelationKind, claim: Claim, quote: str, remark: Remark) -> Correlation:

@@ -9,6 +9,7 @@ import numpy as np
 from agents.correlator.alignment import Matrix, align
 from agents.correlator.claims import Claim, read_claims
 from agents.correlator.speech import Remark, split_remarks
+from agents.text.languages.english.dictation import to_typed_text
 from agents.text.quantities import Quantity, find_quantities
 from agents.text.slides import strip_bullet_mark
 from domain.evidence import Evidence
@@ -53,6 +54,11 @@ class Slide:
     @cached_property
     def remarks(self) -> list[Remark]:
         return list(self.speech)
+
+    @cached_property
+    def typed_speech(self) -> str:
+        """The speech as it would be typed, to compare it with commands and addresses."""
+        return to_typed_text(" ".join(remark.text for remark in self.remarks))
 
     @cached_property
     def figures_on_screen(self) -> list[Quantity]:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from agents.llm.context import LLMContext
 from agents.llm.note_writer import NoteWriter
 from agents.llm.plain_text import build_request
+from agents.text.languages.english.number_words import MINUS_SIGN
 from agents.text.quantities import Quantity, find_quantities, locate_quantities
 from agents.text.terms import all_terms, content_terms
 from domain.extraction import MAX_LIST_ITEMS, Scalar, Schema
@@ -29,8 +30,7 @@ _REPLY_TOKENS = 60
 MIN_ENTAILMENT = 0.5
 
 _LIST_MARK = re.compile(r"^[-•] ")
-# A dash that follows a word or a figure is part of a range.
-_MINUS_SIGN = re.compile(r"(?i)(?:(?<!\S)[-−]|\b(?<!plus or )(?:minus|negative) )$")
+_ENDS_IN_MINUS = re.compile(rf"(?i){MINUS_SIGN}$")
 
 
 def question_for(path: Sequence[str], field: Schema) -> str:
@@ -119,7 +119,7 @@ def _read_number(reply: str, answer: str, wanted: Quantity | None, language: str
     for replied in find_quantities(reply, language):
         for stated, start, _ in in_answer:
             is_same = stated.value == replied.value or (stated.measured and _base(stated) == _base(replied))
-            sign = -1 if _MINUS_SIGN.search(text[:start]) else 1
+            sign = -1 if _ENDS_IN_MINUS.search(text[:start]) else 1
             if is_same and (value := _convert(sign * stated.value, stated, wanted)) is not None:
                 value = round(value, 6)
                 return int(value) if value == int(value) else value

@@ -48,11 +48,11 @@ def identify_topics(evidence: Evidence, earlier: Findings, embedder: Embedder) -
     passages = evidence.segments or _slides_as_passages(evidence)
     if not passages:
         return one_topic(evidence)
-    features = _extract_features(evidence, passages, embedder)
+    is_long_english = _suits_boundary_model(evidence, embedder)
+    features = _extract_features(evidence, passages, embedder, uses_model=is_long_english)
     min_chapters, max_chapters = _chapter_count_range(evidence, passages)
     min_length_s = float(np.clip(evidence.length / MIN_LENGTH_DIVISOR, *MIN_LENGTH_RANGE_S))
     boundaries = find_boundaries(features, min_chapters, max_chapters, min_length_s)
-    is_long_english = _suits_boundary_model(evidence, embedder)
     housekeeping = find_housekeeping(passages, evidence.frames, embedder) if is_long_english else []
     boundaries = _set_apart(housekeeping, boundaries, features.times, min_length_s)
     if evidence.chapter_starts is not None:
@@ -124,7 +124,9 @@ def _chapter_count_range(evidence: Evidence, passages: Sequence[Segment]) -> tup
     return min_chapters, max_chapters
 
 
-def _extract_features(evidence: Evidence, passages: Sequence[Segment], embedder: Embedder) -> SentenceFeatures:
+def _extract_features(
+    evidence: Evidence, passages: Sequence[Segment], embedder: Embedder, uses_model: bool
+) -> SentenceFeatures:
     passage_stems = [stems(passage.text, evidence.language) for passage in passages]
     weights = np.array([[content_weight(passage.text, evidence.language)] for passage in passages])
     _, speaker_indexes = np.unique([passage.speaker or "" for passage in passages], return_inverse=True)
@@ -134,7 +136,6 @@ def _extract_features(evidence: Evidence, passages: Sequence[Segment], embedder:
     vectors = np.hstack([embeddings, speaker_vectors])
     mean = (vectors * weights).sum(axis=0) / max(weights.sum(), 1e-9)
     starts = [passage.start for passage in passages]
-    uses_model = _suits_boundary_model(evidence, embedder)
     rules = rules_for(evidence.language)
     wording = predict_boundaries(texts, embeddings) if uses_model else [rules.boundary_log_odds(text) for text in texts]
     return SentenceFeatures(

@@ -41,3 +41,14 @@ def make_frame(title, *lines, start=0, end=30, kind="slide", **rest):
     """Return a frame with this title and these lines of text."""
     text = "\n".join(filter(None, [title, *lines]))
     return Frame(id=f"f{start}", start=start, end=end, time=end, kind=kind, title=title, text=text, image="", **rest)
+
+
+def write_three_subjects(path, with_speakers=False):
+    """Write captions of 2:59, with a minute on each of three subjects, and return their path."""
+    cues = []
+    for index, text in enumerate([*BREAD, *PLANETS, *TAXES]):
+        minute, tens = divmod(index, 6)
+        voice = f"<v Voice {minute + 1}>" if with_speakers else ""
+        cues.append(f"{minute:02}:{tens}0.000 --> {minute:02}:{tens}9.000\n{voice}{text}\n")
+    path.write_text("\n".join(["WEBVTT\n", *cues]))
+    return path

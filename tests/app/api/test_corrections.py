@@ -5,19 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.processes import ForkedServer, showtell, status_and_code, wait_until
-from tests.support.transcripts import BREAD, PLANETS, TAXES
+from tests.support.transcripts import write_three_subjects
 
 
 @pytest.fixture(scope="module")
 def meeting(tmp_path_factory):
     """Captions of three chapters, each with its own speaker."""
-    path = tmp_path_factory.mktemp("captions") / "meeting.vtt"
-    cues = [
-        f"{index // 6:02}:{index % 6}0.000 --> {index // 6:02}:{index % 6}9.000\n<v Voice {index // 6 + 1}>{text}\n"
-        for index, text in enumerate([*BREAD, *PLANETS, *TAXES])
-    ]
-    path.write_text("\n".join(["WEBVTT\n", *cues]))
-    return path
+    return write_three_subjects(tmp_path_factory.mktemp("captions") / "meeting.vtt", with_speakers=True)
 
 
 @pytest.fixture

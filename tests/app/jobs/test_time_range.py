@@ -3,19 +3,13 @@
 import pytest
 
 from tests.support.processes import json_lines, showtell, status_and_code
-from tests.support.transcripts import BREAD, PLANETS, TAXES
+from tests.support.transcripts import PLANETS, TAXES, write_three_subjects
 
 
 @pytest.fixture(scope="module")
 def lecture(tmp_path_factory):
     """Captions of 2:59, with a minute on each of three subjects."""
-    path = tmp_path_factory.mktemp("captions") / "lecture.vtt"
-    cues = [
-        f"{index // 6:02}:{index % 6}0.000 --> {index // 6:02}:{index % 6}9.000\n{text}\n"
-        for index, text in enumerate([*BREAD, *PLANETS, *TAXES])
-    ]
-    path.write_text("\n".join(["WEBVTT\n", *cues]))
-    return path
+    return write_three_subjects(tmp_path_factory.mktemp("captions") / "lecture.vtt")
 
 
 def titles(report):

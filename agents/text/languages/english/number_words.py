@@ -44,7 +44,9 @@ _ARTICLE_AS_ONE = re.compile(
     r"\ban? (?=(?:hour|minute|week|month|year|mile|metre|meter|litre|liter|cup)\b)"
 )
 
-NEGATIVE_NUMBER = re.compile(r"(?:(?<!\S)[-−]|\b(?<!plus or )(?:minus|negative) )(\d+)")
+# A dash that follows a word or a figure is part of a range.
+MINUS_SIGN = r"(?:(?<!\S)[-−]|\b(?<!plus or )(?:minus|negative) )"
+NEGATIVE_NUMBER = re.compile(rf"{MINUS_SIGN}(\d+)")
 # Digits that are not a quantity: an identifier (INC-4471), a time or ratio (3:30), a version (1.2.3) or an ordinal.
 NUMERIC_CODE = re.compile(r"\b[^\W\d]+-?\d+|\d+[:/]\d+|\d+(?:\.\d+){2,}|\d+(?:st|nd|rd|th)\b", re.ASCII)
 
