@@ -1,7 +1,7 @@
 """The one place where the job service and the library are built and connected. Neither imports the other."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -66,8 +66,10 @@ def open_services(
         nodes = [AgentNode(agent, load_embedder, metrics, settings.breaker_reset_s, models) for agent in agents]
         runner = build_library_runner(load_embedder, metrics, settings.breaker_reset_s, models)
         library = Library(settings, store, load_embedder, runner)
-        analysis = AnalysisGraph(nodes, store.checkpoints, metrics)
-        warm_up = partial(_warm_up, load_embedder)
+        analysis = AnalysisGraph(nodes, lambda: store.checkpoints, metrics)
+        if shared:
+            analysis.compile()
+        warm_up = partial(_warm_up, analysis, load_embedder)
         with (
             closing(own_process or WorkerProcess(stall_timeout_s=_UPLOAD_CHECK_TIMEOUT_S)) as upload_checker,
             Worker(settings, store, analysis, library.indexer.add, registry, processes, shared, warm_up) as worker,
@@ -76,8 +78,10 @@ def open_services(
             yield Services(JobService(settings, store, worker, upload_checker), library)
 
 
-def _warm_up(load_embedder: EmbedderLoader) -> None:
+def _warm_up(analysis: AnalysisGraph, load_embedder: EmbedderLoader) -> None:
     """Load what the agents need while the earlier stages run, so that the agents do not wait for it."""
+    with suppress(Exception):  # The job meets the same error, and reports it.
+        analysis.compile()
     load_embedder.load_if_cached("en")
     unit_registry()
     pos_tags(["ready"])

@@ -6,10 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pybreaker
-from langgraph.runtime import Runtime
 
 from agents.base import Agent, Findings
 from agents.llm.context import LLMContext
@@ -33,6 +32,9 @@ from graph.state import AgentOutcome, AgentResult, AnalysisState, Json, RunConte
 from inference.embeddings import BagOfWordsEmbedder
 from inference.llm.builtin import WRITER_UNAVAILABLE
 from inference.llm.structured import CallStats
+
+if TYPE_CHECKING:
+    from langgraph.runtime import Runtime
 
 _log = logging.getLogger(__name__)
 
@@ -70,7 +72,7 @@ class AgentNode(pybreaker.CircuitBreakerListener):
                 review_runner = replace(self._llm_runner, circuit_breaker=judge_breaker)
                 self.review_loop = ReviewLoop(agent.reviewer, review_runner, max_revisions=models.max_revisions)
 
-    def __call__(self, state: AnalysisState, runtime: Runtime[RunContext]) -> Json:
+    def __call__(self, state: AnalysisState, runtime: "Runtime[RunContext]") -> Json:
         """Run the agent, and return its update to the graph's state."""
         name = self.agent.name
         if name in state["results"]:

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from statistics import fmean
-from typing import Any
-
-from langgraph.graph import StateGraph
-from langgraph.runtime import Runtime
+from typing import TYPE_CHECKING, Any
 
 from agents.base import Findings, Reviewer, Verdict
 from domain.evidence import Evidence
@@ -16,6 +13,10 @@ from domain.report import Model, Notice, Review
 from domain.tracing import span
 from graph.llm_runner import LLMOutcome, LLMRunner, add_call_usage, fallback_notices
 from graph.state import AgentResult, AnalysisState, Json, RunContext
+
+if TYPE_CHECKING:
+    from langgraph.graph import StateGraph
+    from langgraph.runtime import Runtime
 
 
 class ReviewDraft(Model):
@@ -36,7 +37,7 @@ class ReviewLoop:
     runner: LLMRunner
     max_revisions: int
 
-    def add_to(self, builder: StateGraph[AnalysisState, RunContext]) -> str:
+    def add_to(self, builder: "StateGraph[AnalysisState, RunContext]") -> str:
         """Add the loop after its agent's node, and return the name of the node that runs when the loop is over."""
         agent = self.runner.name
         judge = f"{agent}.judge"
@@ -60,7 +61,7 @@ class ReviewLoop:
     def _read_drafts(self, state: AnalysisState) -> list[ReviewDraft]:
         return [ReviewDraft.model_validate(draft) for draft in state.get("drafts", {}).get(self.runner.name, [])]
 
-    def _judge(self, state: AnalysisState, runtime: Runtime[RunContext]) -> Json:
+    def _judge(self, state: AnalysisState, runtime: "Runtime[RunContext]") -> Json:
         """Score the latest draft. The loop continues if the judge names faults and a revision is left."""
         *earlier, latest = self._read_drafts(state)
         start_time = time.perf_counter()
@@ -74,7 +75,7 @@ class ReviewLoop:
         continues = needs_edit and len(earlier) < self.max_revisions
         return self._build_update(state, drafts, outcome, start_time, continues=continues)
 
-    def _edit(self, state: AnalysisState, runtime: Runtime[RunContext]) -> Json:
+    def _edit(self, state: AnalysisState, runtime: "Runtime[RunContext]") -> Json:
         """Revise the latest draft. The loop continues if that changed anything."""
         drafts = self._read_drafts(state)
         start_time = time.perf_counter()

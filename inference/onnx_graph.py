@@ -40,8 +40,10 @@ class CheckpointTensors(Mapping[str, Any]):
 class GraphBuilder:
     """Builds an ONNX graph node by node. Each method that adds a node returns the name of that node's output."""
 
-    def __init__(self, tensors: Mapping[str, Any]) -> None:
+    def __init__(self, tensors: Mapping[str, Any], prefix: str = "") -> None:
+        """`prefix` keeps the names of the new values apart from those of a graph that is being rewritten."""
         self._tensors = tensors
+        self._prefix = prefix
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -54,9 +56,12 @@ class GraphBuilder:
     def op(self, op_type: str, *inputs: Any, **attributes: Any) -> str:
         """Add an operator. An input that is a string names a value in the graph, and any other becomes a constant."""
         names = [value if isinstance(value, str) else self._add_constant(value) for value in inputs]
-        output = f"value{len(self._nodes)}"
+        output = f"{self._prefix}value{len(self._nodes)}"
         self._nodes.append(helper.make_node(op_type, names, [output], **attributes))
         return output
+
+    def add_node(self, node: onnx.NodeProto) -> None:
+        self._nodes.append(node)
 
     def tensor(self, name: str) -> Any:
         """Return one of the model's tensors as float32."""
@@ -99,7 +104,14 @@ class GraphBuilder:
         model = helper.make_model(graph, opset_imports=opsets, ir_version=9)
         onnx.save(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
 
+    def replace_nodes_of(self, model: onnx.ModelProto) -> None:
+        """Give a model these nodes in place of its own. It keeps its constants, and the inputs not declared here."""
+        declared = {own.name for own in self._inputs}
+        inputs = [own for own in model.graph.input if own.name not in declared] + self._inputs
+        constants = [*model.graph.initializer, *self._constants]
+        model.graph.CopyFrom(helper.make_graph(self._nodes, model.graph.name, inputs, model.graph.output, constants))
+
     def _add_constant(self, value: Any) -> str:
-        name = f"constant{len(self._constants)}"
+        name = f"{self._prefix}constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -80,8 +81,8 @@ def _openvino_core() -> Any:
     return openvino.Core()
 
 
-def open_openvino_model(model: Path, cache_folder: Path) -> Any:
-    """Compile a model with OpenVINO and return an inference request for it.
+def open_openvino_model(model: Path, cache_folder: Path, rewrite: Callable[[Any], Any] | None = None) -> Any:
+    """Compile a model with OpenVINO, after `rewrite` has changed it, and return an inference request for it.
 
     It computes in bfloat16 where the CPU can, and otherwise in int8 or float32. The compiled model is kept in
     `cache_folder`, separately for each kind of CPU, because that folder may be copied to another machine.
@@ -95,7 +96,8 @@ def open_openvino_model(model: Path, cache_folder: Path) -> Any:
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128",
         "CACHE_DIR": str(compiled_folder) if os.access(cache_folder, os.W_OK) else "",
     }
-    return core.compile_model(model, "CPU", settings).create_infer_request()
+    source = rewrite(core.read_model(model)) if rewrite else model
+    return core.compile_model(source, "CPU", settings).create_infer_request()
 
 
 def read_onnx_metadata(model: Path, key: str) -> str:
@@ -103,8 +105,8 @@ def read_onnx_metadata(model: Path, key: str) -> str:
     return str(_openvino_core().read_model(model).get_rt_info(["framework", key]).astype(str))
 
 
-def open_onnx_session(model: Path) -> Any:
-    """Return an ONNX Runtime session that runs the model on the CPU."""
+def open_onnx_session(model: Path, graph: bytes | None = None) -> Any:
+    """Return an ONNX Runtime session that runs the model on the CPU. `graph` replaces its own, on the same weights."""
     configure_libraries()
     import onnxruntime
 
@@ -112,4 +114,6 @@ def open_onnx_session(model: Path) -> Any:
     options.intra_op_num_threads = thread_count()
     options.enable_mem_pattern = False  # It plans memory anew for each shape of input, and keeps every plan.
     options.add_session_config_entry("session.force_spinning_stop", "1")  # Idle threads would slow the next model's.
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    if graph:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(model.parent))
+    return onnxruntime.InferenceSession(graph or model, options, ["CPUExecutionProvider"])

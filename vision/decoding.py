@@ -32,8 +32,8 @@ from vision.seeking import read_video_packets
 # One sample is taken in each interval of this many seconds. A typed command can scroll away this soon after its last
 # key.
 SAMPLE_INTERVAL_S = 0.25
-# While events are not trusted, this many seconds are decoded after a keyframe or an event. That is enough to tell a
-# change from ongoing motion.
+# While events are not trusted, this many seconds are decoded after a keyframe or an event, unless the next keyframe
+# shows the same. That is enough to tell a change from ongoing motion.
 SETTLE_TIME_S = 1.0
 # Skipping pays only for more packets than this, since decoding the next keyframe ahead of its turn costs several.
 MIN_PACKETS_TO_SKIP = 12
@@ -138,16 +138,23 @@ class SparseDecoder:
     ) -> Iterator[Sample]:
         """Decode past the last event, and on until the next keyframe shows all that the current picture does."""
         quiet_from = events[-1].end if events else packet_time(gop[0])
-        check_at = quiet_from + SETTLE_TIME_S
+        check_at = quiet_from + SAMPLE_INTERVAL_S if events else quiet_from
         for index, packet in enumerate(gop):
             yield from self._decode_packet(packet)
-            is_worth_skipping = len(gop) - index > MIN_PACKETS_TO_SKIP
-            if self._next_keyframe and self._last_sample and self._last_sample.time >= check_at and is_worth_skipping:
-                change = self._check_quiet_stretch(self._last_sample, self._next_keyframe, is_full_length)
-                if change in (ContentChange.NONE, ContentChange.ADDED):
-                    yield from self._skip_to(self._next_keyframe)
-                    return
-                check_at = self._last_sample.time + SETTLE_TIME_S
+            sample, keyframe = self._last_sample, self._next_keyframe
+            if not (sample and keyframe and sample.time >= check_at and len(gop) - index > MIN_PACKETS_TO_SKIP):
+                continue
+            if sample.time < quiet_from + SETTLE_TIME_S:
+                may_skip = self._compare(sample, keyframe) is ContentChange.NONE
+                self._confirmations_needed = max(self._confirmations_needed - may_skip, 0)
+                check_at = quiet_from + SETTLE_TIME_S
+            else:
+                change = self._check_quiet_stretch(sample, keyframe, is_full_length)
+                may_skip = change in (ContentChange.NONE, ContentChange.ADDED)
+                check_at = sample.time + SETTLE_TIME_S
+            if may_skip:
+                yield from self._skip_to(keyframe)
+                return
 
     def _decode_events_only(
         self,

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from vision.boxes import Box
 from vision.edge_diff import structure_diff
 from vision.image_ops import Image, Mask, diff_mask, dilate, edge_map, to_grey
+from vision.line_cache import LineCache
 from vision.ocr_corrections import correct_line, is_text
 from vision.ocr_models import OcrModels
 from vision.table_grids import Grid, find_grids
@@ -49,10 +50,12 @@ class OcrReader:
     def __init__(self, models: OcrModels) -> None:
         self._models = models
         self._cache: deque[_CachedImage] = deque(maxlen=CACHE_SIZE)
+        self._line_cache = LineCache(models.recognise)
 
     def clear_cache(self) -> None:
         """Forget the recent images, so that one video's result does not depend on the video before it."""
         self._cache.clear()
+        self._line_cache.clear()
 
     def read(self, image: Image) -> OcrResult:
         """Return the lines of text and the table grids in a BGR image."""
@@ -63,7 +66,7 @@ class OcrReader:
         for corners in self._detect_lines(image, search_area=unread & edge_map(grey, MIN_TEXT_CONTRAST)):
             for box, crop in _crop_line(image, corners, cells):
                 if np.count_nonzero(unread[box.to_slices(grey.shape)]) > MAX_NOISE_PIXELS:
-                    text, scores = self._models.recognise(crop)
+                    text, scores = self._line_cache.read(crop)
                     lines = [line for line in lines if not line.overlaps(box)]
                     lines.append(correct_line(box, text, scores))
         self._cache.append(_CachedImage(grey, lines))

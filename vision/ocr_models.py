@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from domain.errors import Outage
+from inference.derived_files import derive_once
 from inference.runtime import open_openvino_model, read_onnx_metadata
 from vision.image_ops import Image
 
@@ -44,7 +45,8 @@ class OcrModels:
             recogniser_path = recognition_model or max(bundled.glob("*_rec_*.onnx"))
             self._detector = open_openvino_model(max(bundled.glob("*_det_*.onnx")), cache_folder)
             self._recogniser = open_openvino_model(recogniser_path, cache_folder)
-            self._alphabet = ["", *read_onnx_metadata(recogniser_path, "character").splitlines(), " "]
+            characters = derive_once(recogniser_path, "characters", _read_characters, cache_folder)
+            self._alphabet = ["", *characters.decode().splitlines(), " "]
         except Exception as error:
             last_line = str(error).strip().rpartition("\n")[2]
             message = f"The OCR model {recognition_model or 'in RapidOCR'} could not be loaded: {last_line}"
@@ -83,6 +85,10 @@ class OcrModels:
         text = "".join(self._alphabet[label] for label in labels[positions])
         scores = probabilities[positions, labels[positions]].tolist()
         return text, scores or [0]
+
+
+def _read_characters(recogniser: Path) -> bytes:
+    return read_onnx_metadata(recogniser, "character").encode()
 
 
 def _sort_clockwise(corners: Any) -> Any:

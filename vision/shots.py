@@ -134,8 +134,10 @@ class ShotDetector:
         if changed_count < MIN_CHANGED_PIXELS:
             return None
         still_changed = changed & diff_mask(lookahead.grey, self._reference)
-        changed_fraction = np.count_nonzero(still_changed) / still_changed.size
-        if changed_fraction > max(MAJOR_CHANGE_FRACTION, 2 * self._last_changed_fraction):
+        still_changed_count = np.count_nonzero(still_changed)
+        if still_changed_count < MIN_CHANGED_PIXELS:
+            return None
+        if still_changed_count / still_changed.size > max(MAJOR_CHANGE_FRACTION, 2 * self._last_changed_fraction):
             return _SceneChange.MAJOR
 
         stable_edges = edge_map(self._reference) & (self._changed_at <= sample.time - MIN_STABLE_S)

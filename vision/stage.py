@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
@@ -18,13 +19,14 @@ from vision.appearances import Appearance, merge_snapshots
 from vision.decoding import SparseDecoder
 from vision.frame_kinds import classify_snapshot, propagate_screen_kind
 from vision.frame_limit import limit_appearances
+from vision.image_ops import Image
 from vision.ocr import OcrReader
 from vision.overlays import remove_overlays
 from vision.reading_order import sort_in_reading_order
 from vision.repeats import mark_repeats
 from vision.sampling import Sample
 from vision.shell_commands import find_commands
-from vision.shots import ShotDetector
+from vision.shots import Shot, ShotDetector
 from vision.snapshots import Snapshot
 from vision.tables import extract_tables, format_table
 from vision.text_lines import TextLine, join_rows, strip_bullet
@@ -102,15 +104,11 @@ def _take_snapshots(
             progress(0.95 * min((sample.time - start) / max(end - start, 1), 1))
             yield sample
 
-    snapshots = []
-    reader.clear_cache()
-    for index, shot in enumerate(shot_finder.shots(decode_with_progress(), end, start)):
-        image = shot.sample.to_image()
-        file = folder / f"view-{index}.jpg"
+    def take_snapshot(shot: Shot, image: Image, file: Path) -> Snapshot:
         _, jpeg = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))
         file.write_bytes(jpeg.tobytes())
         ocr_result = reader.read(image)
-        snapshot = Snapshot(
+        return Snapshot(
             start=min(shot.start, end),
             end=min(shot.end, end),
             time=min(shot.sample.time, end),
@@ -119,9 +117,18 @@ def _take_snapshots(
             grids=ocr_result.grids,
             moving_cells=shot.moving_cells,
         )
-        snapshots.append(snapshot)
+
+    snapshots: list[Future[Snapshot]] = []
+    reader.clear_cache()
+    with ThreadPoolExecutor(max_workers=1) as reading:  # The next shot is found while this one is read.
+        for index, shot in enumerate(shot_finder.shots(decode_with_progress(), end, start)):
+            image = shot.sample.to_image()
+            if snapshots:
+                snapshots[-1].result()
+            snapshots.append(reading.submit(take_snapshot, shot, image, folder / f"view-{index}.jpg"))
     # Damage before the range still spoils the pictures that are built on it, but is no gap in the range itself.
-    return snapshots, merge((span for span in decoder.damaged if span[1] >= start), gap=1)
+    damaged = merge((span for span in decoder.damaged if span[1] >= start), gap=1)
+    return [snapshot.result() for snapshot in snapshots], damaged
 
 
 def _build_frame(

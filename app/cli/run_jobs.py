@@ -3,7 +3,6 @@
 import json
 import signal
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -18,7 +17,7 @@ from domain.errors import ShowtellError
 from domain.protocols import Progress
 from domain.text import one_line
 
-_POLL_INTERVAL_S = 0.05
+_POLL_INTERVAL_S = 0.25
 _MAX_DATABASE_OUTAGE_S = 60  # The command gives up after this long. The job itself would wait for ever.
 
 
@@ -46,7 +45,7 @@ def wait_for_job(service: JobService, job: JobRecord, progress: Progress) -> Job
     heartbeat = service.worker.supervisor.heartbeat
     while job.status in ACTIVE:
         progress(job.progress, job.detail or job.stage)
-        time.sleep(_POLL_INTERVAL_S)
+        service.worker.wait_for_an_attempt(_POLL_INTERVAL_S)
         if heartbeat.error and heartbeat.failing_for_s > _MAX_DATABASE_OUTAGE_S:
             raise heartbeat.error
         try:

@@ -66,6 +66,7 @@ class Worker:
         for process in processes:
             self._idle.put(process)
         self._closing = threading.Event()
+        self._attempt_ended = threading.Event()
         if shared:
             self.supervisor = Supervisor(settings, store, slots=len(processes), worker=self)
         else:
@@ -167,6 +168,11 @@ class Worker:
         """End the job's attempt, whichever worker is running it. Return False if it had already ended."""
         return self._runner.finish(job.model_copy(update={"executor": None}), status, error=error)
 
+    def wait_for_an_attempt(self, timeout_s: float) -> None:
+        """Return when an attempt has ended here since the last call, or else after the timeout."""
+        if self._attempt_ended.wait(timeout_s):
+            self._attempt_ended.clear()
+
     def _run_attempt(self, job_id: str, attempt: int) -> None:
         with self._store.using(job_id):
             process = self._take_idle_process()
@@ -174,6 +180,7 @@ class Worker:
                 self._runner.run(job_id, attempt, process, _run_dbos_step)
             finally:
                 self._idle.put(process)
+                self._attempt_ended.set()
 
     def _take_idle_process(self) -> WorkerProcess:
         while not self._closing.is_set():

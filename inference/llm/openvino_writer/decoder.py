@@ -40,7 +40,7 @@ class PagedDecoder:
             "ENABLE_CPU_PINNING": False,
             # With bfloat16, OpenVINO does not quantise the activations, and so leaves the int8 instructions idle.
             "INFERENCE_PRECISION_HINT": "f32",
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": "64",
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": "128",
             "KV_CACHE_PRECISION": "f16",
         }
         compiled = core.compile_model(model, "CPU", settings)

@@ -17,18 +17,22 @@ import numpy as np
 import tokenizers
 from faster_whisper.feature_extractor import FeatureExtractor
 from faster_whisper.tokenizer import Tokenizer
+from numpy.typing import NDArray
 from openvino import Tensor
 
+from inference.derived_files import derive_once
 from inference.runtime import open_onnx_session, open_openvino_model
 from speech.audio import SAMPLE_RATE, Samples
 from speech.engine import EncoderDecoderEngine
+from speech.engines.onnx_whisper.quantized_memory import quantize_outputs
 from speech.engines.whisper_tokens import MAX_TOKENS, hinted_prompt, merge_punctuation, plain_prompt
 from speech.engines.word_alignment import ENCODER_STEP_S, align_tokens
 from speech.sentences import Word
 
-# The memory of a batch takes at most this many bytes, which allows four clips with the base model.
-_MAX_MEMORY_BYTES = 150_000_000
-_BYTES_PER_FLOAT = 4
+# The memory of a batch takes at most this many bytes, which allows eight clips with the base model.
+_MAX_MEMORY_BYTES = 75_000_000
+# A larger model may exceed that for this many clips, since each step of a batch reads all its weights.
+_MIN_BATCH_SIZE = 4
 # The encoder gives this many states for a 30 s clip.
 _ENCODER_STEPS = 1500
 # Decoding of a clip stops when this many tokens only repeat, since the loop would hold up the whole batch.
@@ -37,7 +41,7 @@ _LOOP_TOKENS = 96
 
 @dataclass(eq=False)
 class OnnxEncoding:
-    states: Samples
+    states: NDArray[np.float16]
     step_count: int
     """The number of the encoder's 1500 steps that hold audio rather than padding."""
 
@@ -62,8 +66,8 @@ class OnnxWhisper(EncoderDecoderEngine[OnnxEncoding]):
     def __init__(self, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_bytes())
         self._encoder = open_openvino_model(folder / "encoder.onnx", folder.parent)
-        self._memory_network = open_openvino_model(folder / "memory.onnx", folder.parent)
-        self._decoder = open_onnx_session(folder / "decoder.onnx")
+        self._memory_network = open_openvino_model(folder / "memory.onnx", folder.parent, quantize_outputs)
+        self._decoder = _open_decoder(folder)
         self._token_embeddings = np.load(folder / "tokens.npy", mmap_mode="r")
         self._position_embeddings = np.load(folder / "positions.npy", mmap_mode="r")
         self._feature_extractor = FeatureExtractor(config["num_mel_bins"])
@@ -77,16 +81,17 @@ class OnnxWhisper(EncoderDecoderEngine[OnnxEncoding]):
         layers = config["decoder_layers"]
         heads = config["decoder_attention_heads"]
         width = config["d_model"] // heads
-        bytes_per_clip = 2 * layers * heads * width * _ENCODER_STEPS * _BYTES_PER_FLOAT
-        self.batch_size = max(_MAX_MEMORY_BYTES // bytes_per_clip, 1)
-        key_and_value_shapes = [(width, _ENCODER_STEPS), (_ENCODER_STEPS, width)] * layers
-        self._memory = [np.empty((self.batch_size, heads, *shape), np.float32) for shape in key_and_value_shapes]
-        self._empty_past = [np.empty((self.batch_size, heads, 0, width), np.float32)] * len(key_and_value_shapes)
+        self.batch_size = max(_MAX_MEMORY_BYTES // (2 * layers * heads * width * _ENCODER_STEPS), _MIN_BATCH_SIZE)
+        self._memory: dict[str, NDArray[Any]] = {}  # By the decoder's input, in the order of the network's outputs.
+        for index, shape in enumerate([(width, _ENCODER_STEPS), (_ENCODER_STEPS, width)] * layers):
+            self._memory[f"memory{index}"] = np.empty((self.batch_size, heads, 1, *shape), np.int8)
+            self._memory[f"scales{index}"] = np.empty((self.batch_size, heads, 1, width), np.float32)
+        self._empty_past = [np.empty((self.batch_size, heads, 0, width), np.float32)] * 2 * layers
         self._in_memory: list[OnnxEncoding] = []
 
     def encode(self, samples: Samples) -> OnnxEncoding:
         spectrogram = self._feature_extractor(np.pad(samples, (0, 30 * SAMPLE_RATE - len(samples))), padding=0)
-        states = self._encoder.infer([spectrogram[None]])[0]
+        states = self._encoder.infer([spectrogram[None]], share_outputs=True)[0].astype(np.float16)
         return OnnxEncoding(states, step_count=max(int(len(samples) / SAMPLE_RATE / ENCODER_STEP_S), 1))
 
     def detect_language(self, encodings: Sequence[OnnxEncoding]) -> list[dict[str, float]]:
@@ -141,9 +146,9 @@ class OnnxWhisper(EncoderDecoderEngine[OnnxEncoding]):
             return first_row
         self._in_memory = []
         for row, encoding in enumerate(batch):
-            for index, buffer in enumerate(self._memory):
+            for index, buffer in enumerate(self._memory.values()):
                 self._memory_network.set_output_tensor(index, Tensor(buffer[row : row + 1], shared_memory=True))
-            self._memory_network.infer([encoding.states], share_inputs=True, share_outputs=True)
+            self._memory_network.infer([encoding.states.astype(np.float32)], share_inputs=True, share_outputs=True)
         self._in_memory = batch
         return 0
 
@@ -157,9 +162,8 @@ class OnnxWhisper(EncoderDecoderEngine[OnnxEncoding]):
             "embedded": embedded + self._position_embeddings[past_length:total_length],
             "mask": np.triu(np.full((new_length, total_length), -np.inf, np.float32), past_length + 1),
         }
-        for index, (past_part, memory_part) in enumerate(zip(past, self._memory, strict=True)):
-            inputs[f"past{index}"] = past_part[:rows]
-            inputs[f"memory{index}"] = memory_part[memory_row : memory_row + rows]
+        inputs |= {f"past{index}": part[:rows] for index, part in enumerate(past)}
+        inputs |= {name: part[memory_row : memory_row + rows] for name, part in self._memory.items()}
         log_probabilities, attention, *new_past = self._decoder.run(None, inputs)
         return _DecoderOutput(log_probabilities, attention, new_past)
 
@@ -186,6 +190,16 @@ class OnnxWhisper(EncoderDecoderEngine[OnnxEncoding]):
             if not active_rows:
                 break
         return decoded
+
+
+def _open_decoder(folder: Path) -> Any:
+    def rewrite(decoder_file: Path) -> bytes:
+        from speech.engines.onnx_whisper.quantized_attention import quantize_inputs  # ONNX is slow to import.
+
+        return quantize_inputs(decoder_file)
+
+    graph = derive_once(folder / "decoder.onnx", "int8-memory", rewrite, folder.parent)
+    return open_onnx_session(folder / "decoder.onnx", graph)
 
 
 def _common_prefix_length(one: Sequence[int], other: Sequence[int]) -> int:

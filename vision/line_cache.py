@@ -1,0 +1,56 @@
+"""Remembers how recent lines of text looked, so that a line that has only moved, as in a scroll, is not read again."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vision.image_ops import DIFF_THRESHOLD, Image, to_grey
+
+Reading = tuple[str, list[float]]
+"""A line's text, and the score of each character."""
+
+# This many lines are remembered, which is a few screens full.
+MAX_LINES = 400
+# The detector's box around one line varies by up to this fraction of its height, which is less than a full stop takes.
+BOX_TOLERANCE = 0.15
+# Two pictures show the same line if no pixel differs by more than this fraction of their contrast.
+MAX_DIFFERENCE = 0.25
+
+
+class _KnownLine(NamedTuple):
+    grey: Image
+    reading: Reading
+
+
+class LineCache:
+    def __init__(self, recognise: Callable[[Image], Reading]) -> None:
+        self._recognise = recognise
+        self._lines: deque[_KnownLine] = deque(maxlen=MAX_LINES)
+
+    def clear(self) -> None:
+        self._lines.clear()
+
+    def read(self, crop: Image) -> Reading:
+        """Return the reading of a line's BGR picture, from the model unless a recent line looked the same."""
+        grey = to_grey(np.ascontiguousarray(crop))
+        for known in self._lines:
+            if _is_same_line(grey, known.grey):
+                return known.reading
+        self._lines.appendleft(_KnownLine(grey, self._recognise(crop)))
+        return self._lines[0].reading
+
+
+def _is_same_line(new: Image, known: Image) -> bool:
+    """Return whether all of one picture but its rim is found in the other."""
+    height, width = new.shape
+    rim = int(np.ceil(BOX_TOLERANCE * height))
+    if abs(known.shape[0] - height) > rim or abs(known.shape[1] - width) > rim or min(height, width) <= 4 * rim:
+        return False
+    inner = new[rim:-rim, rim:-rim]
+    _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(known, inner, cv2.TM_SQDIFF))
+    difference = cv2.norm(known[y : y + inner.shape[0], x : x + inner.shape[1]], inner, cv2.NORM_INF)
+    # A highlight or a border beside faint letters must not count as their contrast.
+    return bool(difference <= min(MAX_DIFFERENCE * int(np.ptp(inner)), 2 * DIFF_THRESHOLD))
