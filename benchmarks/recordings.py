@@ -27,14 +27,22 @@ def _write_captions(video: Path) -> None:
     video.with_suffix(".vtt").write_text("\n".join(["WEBVTT\n", *blocks]))
 
 
-def with_presenter(data: Path) -> Path:
+# How a filmed person of 10 s is made to last. The first jumps at each repeat, and the second rests between gestures.
+PRESENTERS = {
+    "presenter": "null",
+    "gestures": "setpts=9*PTS,framerate=30,rotate='0.12*pow(sin(t*0.9),8)*sin(t*5)':c=white",
+}
+
+
+def with_presenter(data: Path, name: str) -> Path:
     """A lecture as a camera films it: a large presenter walks before the slides, and a keyframe comes every 8 s."""
-    video = _place("speed", "presenter.mp4")
+    video = _place("speed", f"{name}.mp4")
     if not video.exists():
         slides = data / "data/scripted/postgres.mp4"
         person = data / "data/videos/talking_head_en.mp4"
         scene = (
-            "[1:v]crop=ih*0.7:ih,scale=-2:800[person];[0:v][person]overlay=W-w-60*(1+sin(t/3)):H-h:shortest=1[filmed]"
+            f"[1:v]crop=ih*0.7:ih,scale=-2:800,{PRESENTERS[name]}[person];"
+            "[0:v][person]overlay=W-w-60*(1+sin(t/3)):H-h:shortest=1[filmed]"
         )
         inputs = ["-i", slides, "-stream_loop", -1, "-i", person, "-filter_complex", scene]
         outputs = ["-map", "[filmed]", "-map", "0:a", "-c:a", "copy"]

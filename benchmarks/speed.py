@@ -131,7 +131,8 @@ def main(data: Path, parts: list[str]) -> None:
     run([OURS / "python", "-m", "compileall", "-q", "-x", r"/(\.|build/)", ROOT])  # As an install does.
     analyze(ROOT / "app/samples/pork-slow.mp4")  # Downloads and compiles the models.
     if "whole" in parts:
-        whole([talk, recordings.with_presenter(data), screencast, long_talk])
+        filmed = [recordings.with_presenter(data, name) for name in recordings.PRESENTERS]
+        whole([talk, *filmed, screencast, long_talk])
     if "stages" in parts:
         stages(talk, screencast, long_talk)
     if "growth" in parts:

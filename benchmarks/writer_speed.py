@@ -6,8 +6,8 @@ from pathlib import Path
 from benchmarks.commands import OURS, PEERS, Json, Run, print_table, run, weights
 
 
-def full_mode(recording: Path, data_dir: Path | str) -> Run:
-    command = [OURS / "showtell", "analyze", "--json", recording]
+def full_mode(recording: Path, data_dir: Path | str, *options: object) -> Run:
+    command = [OURS / "showtell", "analyze", "--json", recording, *options]
     return run(command, SHOWTELL_MODE="full", SHOWTELL_DATA_DIR=data_dir, SHOWTELL_DEVICE="cpu")
 
 
@@ -45,4 +45,17 @@ def full(video: Path) -> None:
     stages = {name: report["usage"][name]["seconds"] for name in ("frames", "speech", "synthesizer")}
     heard, written = run([*peer, video]).seconds, llama_seconds(report)
     more = {**stages, "faster-whisper": heard, "llama.cpp": written, "peak MB": round(result.megabytes)}
-    print_table("Full mode, seconds", {video.name: compare(result.seconds, heard + written, **more)})
+    rows = {video.name: compare(result.seconds, heard + written, **more)}
+    print_table("Full mode, seconds", rows | {"Its notes": compare(stages["synthesizer"], written)})
+    _growth(video, result)
+
+
+def _growth(video: Path, whole: Run) -> None:
+    """Compare a recording with its own first tenth. In a repeated one, the writer would reuse its replies."""
+    with tempfile.TemporaryDirectory() as library:
+        tenth = full_mode(video, library, "--end", round(whole.lines[0]["video"]["duration"] / 10))
+    rows = {
+        "seconds": compare(whole.seconds, tenth.seconds),
+        "peak MB": compare(whole.megabytes, tenth.megabytes),
+    }
+    print_table("Full mode, against the first tenth", rows)

@@ -9,6 +9,8 @@ them:
 - At first, decoding goes past the last event, and on until the next keyframe shows that skipping would lose nothing.
 - Once stretches without events have proved to hold no change, decoding stops after the last event but one. What the
   last event brought is visible in the next keyframe.
+
+The events that `gestures.py` has learnt to be a presenter's movements do not count.
 """
 
 from collections.abc import Callable, Iterator
@@ -25,6 +27,8 @@ from domain.report import Span
 from domain.time_range import WHOLE_RECORDING, TimeRange
 from inference.runtime import thread_count
 from vision.edge_diff import ContentChange
+from vision.gestures import GestureFilter
+from vision.motion import WARM_UP_S
 from vision.packet_events import PacketEvent, find_events
 from vision.sampling import FrameConverter, Sample, measure_change
 from vision.seeking import read_video_packets
@@ -32,8 +36,8 @@ from vision.seeking import read_video_packets
 # One sample is taken in each interval of this many seconds. A typed command can scroll away this soon after its last
 # key.
 SAMPLE_INTERVAL_S = 0.25
-# While events are not trusted, this many seconds are decoded after a keyframe or an event, unless the next keyframe
-# shows the same. That is enough to tell a change from ongoing motion.
+# While events are not trusted, this many seconds are decoded after a keyframe or an event. That is enough to tell a
+# change from ongoing motion.
 SETTLE_TIME_S = 1.0
 # Skipping pays only for more packets than this, since decoding the next keyframe ahead of its turn costs several.
 MIN_PACKETS_TO_SKIP = 12
@@ -47,8 +51,6 @@ HIGH_FRAME_RATE = 20
 CONFIRMATIONS_AT_START = 2
 # This many such stretches are needed after a change was found that had made no event.
 CONFIRMATIONS_AFTER_MISS = 30
-# A change without an event is no miss in these first seconds, when it is not yet known where the picture always moves.
-WARM_UP_S = 8.0
 # Events are trusted only in a GOP of at least this many packets. In a shorter one, a slide change too often falls
 # exactly on the keyframe.
 MIN_TRUSTED_GOP = 48
@@ -79,6 +81,7 @@ class SparseDecoder:
         self.damaged: list[Span] = []
         self._path = path
         self._compare = compare
+        self._gestures = GestureFilter(compare)
         self._limits = limits
         self._time_range = time_range
         self._pending: _TimedFrame | None = None  # The newest frame of the current sample interval.
@@ -111,7 +114,8 @@ class SparseDecoder:
 
     def _decode_gop(self, gop: list[Packet], next_keyframe_packet: Packet | None) -> Iterator[Sample]:
         self._codec.skip_frame = "NONREF" if _has_high_frame_rate(gop) else "DEFAULT"
-        events = find_events([(packet_time(packet), packet.size) for packet in gop])
+        all_events = find_events([(packet_time(packet), packet.size) for packet in gop])
+        events = self._gestures.without_gestures(all_events)
         # An encoder that ends a GOP early does so because the picture changes there.
         is_full_length = len(gop) >= self._longest_gop
         self._longest_gop = max(len(gop), self._longest_gop)
@@ -123,7 +127,8 @@ class SparseDecoder:
         next_keyframe = self._next_keyframe
 
         trusts_events = self._confirmations_needed == 0 and len(gop) >= MIN_TRUSTED_GOP
-        if trusts_events and keyframe and next_keyframe:
+        # Beside a presenter, a second after each keyframe is decoded anyway, to follow where the picture moves.
+        if trusts_events and keyframe and next_keyframe and events == all_events:
             expects_change = bool(events) or not is_full_length
             if (
                 expects_change
@@ -138,23 +143,16 @@ class SparseDecoder:
     ) -> Iterator[Sample]:
         """Decode past the last event, and on until the next keyframe shows all that the current picture does."""
         quiet_from = events[-1].end if events else packet_time(gop[0])
-        check_at = quiet_from + SAMPLE_INTERVAL_S if events else quiet_from
+        check_at = quiet_from + SETTLE_TIME_S
         for index, packet in enumerate(gop):
             yield from self._decode_packet(packet)
-            sample, keyframe = self._last_sample, self._next_keyframe
-            if not (sample and keyframe and sample.time >= check_at and len(gop) - index > MIN_PACKETS_TO_SKIP):
-                continue
-            if sample.time < quiet_from + SETTLE_TIME_S:
-                may_skip = self._compare(sample, keyframe) is ContentChange.NONE
-                self._confirmations_needed = max(self._confirmations_needed - may_skip, 0)
-                check_at = quiet_from + SETTLE_TIME_S
-            else:
-                change = self._check_quiet_stretch(sample, keyframe, is_full_length)
-                may_skip = change in (ContentChange.NONE, ContentChange.ADDED)
-                check_at = sample.time + SETTLE_TIME_S
-            if may_skip:
-                yield from self._skip_to(keyframe)
-                return
+            is_worth_skipping = len(gop) - index > MIN_PACKETS_TO_SKIP
+            if self._next_keyframe and self._last_sample and self._last_sample.time >= check_at and is_worth_skipping:
+                change = self._check_quiet_stretch(self._last_sample, self._next_keyframe, is_full_length)
+                if change in (ContentChange.NONE, ContentChange.ADDED):
+                    yield from self._skip_to(self._next_keyframe)
+                    return
+                check_at = self._last_sample.time + SETTLE_TIME_S
 
     def _decode_events_only(
         self,
@@ -248,6 +246,7 @@ class SparseDecoder:
     def _emit(self, pending: _TimedFrame) -> Sample:
         self._last_sample = self._converter.to_sample(pending.frame, pending.time, pending.changed_at)
         self._pending = None
+        self._gestures.observe(self._last_sample)
         return self._last_sample
 
 

@@ -18,6 +18,8 @@ MAX_LINES = 400
 BOX_TOLERANCE = 0.15
 # Two pictures show the same line if no pixel differs by more than this fraction of their contrast.
 MAX_DIFFERENCE = 0.25
+# A line is remembered only if each character has this score. A doubtful one may be read better in a later picture.
+MIN_CHARACTER_SCORE = 0.8
 
 
 class _KnownLine(NamedTuple):
@@ -39,8 +41,10 @@ class LineCache:
         for known in self._lines:
             if _is_same_line(grey, known.grey):
                 return known.reading
-        self._lines.appendleft(_KnownLine(grey, self._recognise(crop)))
-        return self._lines[0].reading
+        text, scores = self._recognise(crop)
+        if min(scores) >= MIN_CHARACTER_SCORE:
+            self._lines.appendleft(_KnownLine(grey, (text, scores)))
+        return text, scores
 
 
 def _is_same_line(new: Image, known: Image) -> bool:

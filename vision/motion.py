@@ -15,6 +15,8 @@ MIN_CELL_CHANGE = 0.012
 MIN_MOTION_RATE = 0.22
 # The number of recent samples that count: the time constant of the exponential moving average.
 MOTION_MEMORY = 40
+# In these first seconds of a video, it is not yet known where the picture keeps moving.
+WARM_UP_S = 8.0
 # The picture is camera footage if more than this fraction of its cells are moving.
 MIN_FOOTAGE_MOTION = 0.35
 

@@ -1,5 +1,6 @@
 """Find when the picture changes from the sizes of its compressed packets alone, without decoding them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ MAX_EVENT_GAP_S = 0.3
 # Around a large change, an encoder spends some bits on refining the picture. Such packets are at least this many times
 # smaller than the change itself, and do not extend its event.
 REFINEMENT_RATIO = 8
+# A cut makes a packet that is this many times as large as any other within the gap above, before it or after it.
+MIN_SPIKE_RATIO = 1.3
 
 
 class PacketEvent(NamedTuple):
@@ -17,6 +20,10 @@ class PacketEvent(NamedTuple):
 
     start: float
     end: float
+    peak: int
+    """The bytes of its largest packet."""
+    has_spike: bool
+    """Without one, the packets rise and fall gradually, as they do for a gesture, a scroll or a fade."""
 
 
 def find_events(packets: Sequence[tuple[float, int]]) -> list[PacketEvent]:
@@ -37,13 +44,28 @@ def find_events(packets: Sequence[tuple[float, int]]) -> list[PacketEvent]:
         runs[-1].append((time, size))
         previous_time = time
 
+    spike_times = _find_spikes(packets[1:], threshold)
     events = []
     for run in runs:
-        peak = max(size for _, size in run)
-        times = [time for time, size in run if size * REFINEMENT_RATIO > peak and time != keyframe_time]
+        largest = max(size for _, size in run)
+        times = [time for time, size in run if size * REFINEMENT_RATIO > largest and time != keyframe_time]
         if times:
-            events.append(PacketEvent(start=times[0], end=times[-1]))
+            peak = max(size for time, size in run if time != keyframe_time)
+            events.append(PacketEvent(times[0], times[-1], peak, has_spike=any(time in spike_times for time, _ in run)))
     return events
+
+
+def _find_spikes(packets: Sequence[tuple[float, int]], threshold: float) -> set[float]:
+    """Return the times of the packets above the threshold that are much larger than all their neighbours."""
+    ordered = sorted(packets)
+    spikes = set()
+    for index, (time, size) in enumerate(ordered):
+        if size > threshold:
+            first, stop = (bisect_left(ordered, (time + gap, 0)) for gap in (-MAX_EVENT_GAP_S, MAX_EVENT_GAP_S))
+            neighbours = ordered[first:index] + ordered[index + 1 : stop]
+            if all(size >= MIN_SPIKE_RATIO * other_size for _, other_size in neighbours):
+                spikes.add(time)
+    return spikes
 
 
 def _size_threshold(packets: Sequence[tuple[float, int]]) -> float:

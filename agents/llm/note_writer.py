@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
 from agents.llm.attribution import find_opening_speaker, mentions
 from agents.llm.context import LLMContext
@@ -23,6 +25,21 @@ from inference.llm.structured import StructuredClient, TextRequest
 SUBJECT_WORDS = 8  # So many of the most frequent nouns count as the subject of the whole recording.
 MIN_TASK_ENTAILMENT = 0.5  # A task is an order and not a statement, so the entailment model is seldom sure of it.
 
+T = TypeVar("T")
+
+
+@dataclass
+class Assignment(Generic[T]):
+    """Requests for the writer, and what is made of its replies."""
+
+    requests: Sequence[TextRequest]
+    read: Callable[[Sequence[str]], T]
+    replies: Sequence[str] = ()
+
+    def result(self) -> T:
+        """Check the replies, which `NoteWriter.ask_together` has fetched."""
+        return self.read(self.replies)
+
 
 @dataclass
 class NoteWriter:
@@ -34,6 +51,15 @@ class NoteWriter:
     def ask(self, requests: Sequence[TextRequest], activity: str, start: float, end: float) -> list[str]:
         """Return the writer's replies. `start` and `end` are the shares of the agent's progress that this spans."""
         return self.client.generate(requests, activity, sub_progress(self.llm.progress, start, end))
+
+    def ask_together(self, assignments: Sequence[Assignment[Any]], activity: str, start: float, end: float) -> None:
+        """Fetch the replies to several assignments at once. A model writes many replies almost as fast as one.
+
+        Put the longest replies first, so that they are written while the other requests are being read.
+        """
+        replies = iter(self.ask([request for own in assignments for request in own.requests], activity, start, end))
+        for assignment in assignments:
+            assignment.replies = list(islice(replies, len(assignment.requests)))
 
     def checked_sentences(self, reply: str, sources: Sequence[Source]) -> list[CheckedSentence]:
         """Return those sentences of a reply that the sources support, each cut back to its supported clauses.

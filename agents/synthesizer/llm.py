@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agents.base import Findings
 from agents.llm.context import LLMContext
-from agents.llm.note_writer import NoteWriter
+from agents.llm.note_writer import Assignment, NoteWriter
 from agents.synthesizer.chapter import Chapter
 from agents.synthesizer.chapter_builder import build_chapters
 from agents.synthesizer.writer.actions import write_actions
@@ -33,7 +33,7 @@ from agents.synthesizer.writer.summaries import (
 )
 from agents.text.languages import rules_for
 from domain.errors import Outage
-from domain.report import Frame, Insight, Notice, Part, Topic
+from domain.report import Frame, Insight, Notice, Part, Topic, VideoKind
 from domain.spans import Timeline
 from domain.text import comparison_key, word_count
 from inference.llm.builtin import WRITER_UNAVAILABLE
@@ -68,11 +68,7 @@ def write_notes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings
         llm.warn(Notice(code="replies_rejected", message=message))
     if draft.unwritten and not draft.written:
         return unwritten
-    notes = [*draft.notes, *fill_gaps(draft.written, draft.notes, local.insights, kind, writer)]
-    if kind == "lecture":
-        notes += write_definitions(draft.written + draft.unwritten, notes, writer)
-    if kind == "meeting":
-        notes = [*drop_overturned(drop_procedure(notes, writer), writer), *write_actions(draft.written, writer)]
+    notes = _complete_notes(draft, local, kind, writer)
 
     kept_local = [*keep_local_notes(local, notes, draft, writer), *pictures]
     spoken_words = sum(word_count(segment.text) for segment in llm.evidence.segments)
@@ -83,7 +79,9 @@ def write_notes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings
     ratings = rate_notes(notes, llm.language, llm.embedder)
     notes = sorted(select_notes(ratings, max_words, writer), key=lambda note: note.time)
 
-    topics, promoted = _write_chapters(local.topics, chapters, notes, ratings, writer)
+    summary_ratings = favour_general_notes(ratings) if kind == "lecture" else ratings
+    overview = write_summaries([notes] if notes else [], SUMMARY_SENTENCES, summary_ratings, writer)
+    topics, promoted = _write_chapters(local.topics, chapters, notes, ratings, overview, writer)
     unwritten_ids = {passage.chapter.topic.id for passage in draft.unwritten}
     topics = [
         local_topic if local_topic.id in unwritten_ids and not topic.summary else topic
@@ -91,9 +89,8 @@ def write_notes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings
     ]
     topics = _name_small_talk(topics, passages, draft, kept_local, llm)
     summary, summary_evidence = Summary(local.summary, local.summary_evidence) if draft.written else Summary("", [])
-    summary_ratings = favour_general_notes(ratings) if kind == "lecture" else ratings
     if notes:
-        ((summary, summary_evidence),) = write_summaries([notes], SUMMARY_SENTENCES, summary_ratings, writer)
+        ((summary, summary_evidence),) = overview.result()
     return Findings(
         kind=kind,
         summary=summary,
@@ -104,24 +101,39 @@ def write_notes(earlier: Findings, local: Findings, llm: LLMContext) -> Findings
     )
 
 
+def _complete_notes(draft: NotesDraft, local: Findings, kind: VideoKind, writer: NoteWriter) -> list[WrittenNote]:
+    """Return the draft's notes with what the writer passed over, and a lecture's definitions or a meeting's actions."""
+    assignments = [fill_gaps(draft.written, draft.notes, local.insights, kind, writer)]
+    if kind == "lecture":
+        assignments.append(write_definitions(draft.written + draft.unwritten, draft.notes, writer))
+    if kind == "meeting":
+        assignments.append(write_actions(draft.written, writer))
+    writer.ask_together(assignments, "Completing the notes", 0.8, 0.9)
+    notes = [*draft.notes, *assignments[0].result()]
+    if kind == "meeting":
+        notes = drop_overturned(drop_procedure(notes, writer), writer)
+    return notes + [note for assignment in assignments[1:] for note in assignment.result()]
+
+
 def _write_chapters(
     topics: Sequence[Topic],
     chapters: Sequence[Chapter],
     notes: Sequence[WrittenNote],
     ratings: Ratings,
+    overview: Assignment[list[Summary]],
     writer: NoteWriter,
 ) -> tuple[list[Topic], set[WrittenNote]]:
     """Give each chapter its title and summary. Return the topics, and the notes that have become summaries.
 
     A chapter's summary is its most important fact, so that the notes beneath do not repeat it. One is written if the
     chapter has no fact, as in a run of steps, or has a decision, which may overrule its facts. A chapter without notes
-    gets none.
+    gets none. The `overview` is written in the same batch.
     """
     by_topic: dict[str, list[WrittenNote]] = {}
     for note in notes:
         by_topic.setdefault(note.topic.id, []).append(note)
     untitled = [c.topic.id for c in chapters if c.topic.id in by_topic and not _has_slide_title(c, writer.llm)]
-    titles = dict(zip(untitled, write_titles([by_topic[key] for key in untitled], ratings, writer), strict=True))
+    titling = write_titles([by_topic[key] for key in untitled], ratings, writer)
 
     promoted = {}
     for topic_id, chapter_notes in by_topic.items():
@@ -130,8 +142,10 @@ def _write_chapters(
             promoted[topic_id] = max(facts, key=ratings.__getitem__)
     summaries = {topic_id: (note.text, note.evidence_ids) for topic_id, note in promoted.items()}
     to_write = [key for key in by_topic if key not in promoted and len(by_topic[key]) > 1]
-    written = write_summaries([by_topic[key] for key in to_write], 1, ratings, writer)
-    for topic_id, (text, evidence) in zip(to_write, written, strict=True):
+    summarizing = write_summaries([by_topic[key] for key in to_write], 1, ratings, writer)
+    writer.ask_together([overview, summarizing, titling], "Writing the summaries and titles", 0.9, 0.97)
+    titles = dict(zip(untitled, titling.result(), strict=True))
+    for topic_id, (text, evidence) in zip(to_write, summarizing.result(), strict=True):
         summaries[topic_id] = (text, evidence)
         facts = [note for note in by_topic[topic_id] if note.kind == "fact"]
         if facts and any(note.text == text for note in by_topic[topic_id]):  # It would only repeat a note.
@@ -176,8 +190,10 @@ def _write_parts(
     runs = group_into_parts(topics, writer)
     groups = [[note for note in notes if run[0].start <= note.topic.start < run[-1].end] for run in runs]
     written = [group for group in groups if group]
-    titles = iter(write_titles(written, ratings, writer))
-    summaries = iter(write_summaries(written, PART_SENTENCES, ratings, writer))
+    titling = write_titles(written, ratings, writer)
+    summarizing = write_summaries(written, PART_SENTENCES, ratings, writer)
+    writer.ask_together([summarizing, titling], "Summing up the parts", 0.97, 0.99)
+    titles, summaries = iter(titling.result()), iter(summarizing.result())
     parts = []
     for run, group in zip(runs, groups, strict=True):
         title, (summary, evidence) = (next(titles), next(summaries)) if group else (None, Summary("", []))

@@ -5,10 +5,11 @@ wording fails the checks, the sentence is quoted, so that nobody's task is lost.
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from agents.llm import plain_text
-from agents.llm.note_writer import NoteWriter
+from agents.llm.note_writer import Assignment, NoteWriter
 from agents.llm.sources import Source
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.note import WrittenNote
@@ -43,16 +44,20 @@ class _Candidate(NamedTuple):
         return self.passage.sources[self.position]
 
 
-def write_actions(passages: Sequence[ChapterPassage], writer: NoteWriter) -> list[WrittenNote]:
+def write_actions(passages: Sequence[ChapterPassage], writer: NoteWriter) -> Assignment[list[WrittenNote]]:
     llm = writer.llm
     speakers = sorted({segment.speaker for segment in llm.evidence.segments if segment.speaker})
     candidates = [candidate for passage in passages for candidate in _find_candidates(passage, speakers, writer)]
     requests = [plain_text.build_request(c.source.text, prompts.TASK, prompts.SENTENCE_TOKENS, llm) for c in candidates]
+    return Assignment(requests, partial(_read_tasks, candidates, writer))
+
+
+def _read_tasks(candidates: Sequence[_Candidate], writer: NoteWriter, replies: Sequence[str]) -> list[WrittenNote]:
     notes = []
-    for candidate, reply in zip(candidates, writer.ask(requests, "Writing the actions", 0.89, 0.92), strict=True):
+    for candidate, reply in zip(candidates, replies, strict=True):
         task = writer.checked_task(reply, candidate.source)
         # Without an owner or a deadline, only its wording shows that this is a task.
-        if candidate.owner or candidate.due or (task and rules_for(llm.language).may_be_task(task)):
+        if candidate.owner or candidate.due or (task and rules_for(writer.llm.language).may_be_task(task)):
             text = task or ensure_full_stop(candidate.source.text)
             topic = candidate.passage.chapter.topic
             notes.append(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from agents.llm import plain_text
-from agents.llm.note_writer import NoteWriter
+from agents.llm.note_writer import Assignment, NoteWriter
 from agents.llm.sources import Source, format_sources
 from agents.synthesizer.writer import prompts
 from agents.synthesizer.writer.note import WrittenNote
@@ -28,11 +28,11 @@ class _Introduction(NamedTuple):
 
 def write_definitions(
     passages: Sequence[ChapterPassage], notes: Sequence[WrittenNote], writer: NoteWriter
-) -> list[WrittenNote]:
+) -> Assignment[list[WrittenNote]]:
     """Define the most used of the terms that are introduced, unless one of the notes defines them already."""
     llm = writer.llm
     if llm.translates:
-        return []
+        return Assignment([], lambda _: [])
     speech = "\n".join(stem_key(segment.text, llm.language) for segment in llm.evidence.segments)
     defined = " ".join(_subject_key(note.text, llm.language) for note in notes if note.kind == "definition")
     wanted: dict[str, _Introduction] = {}
@@ -50,12 +50,16 @@ def write_definitions(
         )
         for key in most_used
     ]
-    return [
-        WrittenNote("definition", sentence.text, sentence.evidence, wanted[key].passage.chapter.topic)
-        for key, reply in zip(most_used, writer.ask(requests, "Defining the terms", 0.89, 0.92), strict=True)
-        for sentence in writer.checked_sentences(reply, wanted[key].context)[:1]
-        if key in _subject_key(sentence.text, llm.language)
-    ]
+
+    def read(replies: Sequence[str]) -> list[WrittenNote]:
+        return [
+            WrittenNote("definition", sentence.text, sentence.evidence, wanted[key].passage.chapter.topic)
+            for key, reply in zip(most_used, replies, strict=True)
+            for sentence in writer.checked_sentences(reply, wanted[key].context)[:1]
+            if key in _subject_key(sentence.text, llm.language)
+        ]
+
+    return Assignment(requests, read)
 
 
 def _find_introductions(passage: ChapterPassage, language: str | None) -> Iterator[_Introduction]:

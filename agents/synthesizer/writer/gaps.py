@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agents.llm import plain_text
 from agents.llm.context import LLMContext
-from agents.llm.note_writer import NoteWriter
+from agents.llm.note_writer import Assignment, NoteWriter
 from agents.llm.sources import Source, format_sources
 from agents.llm.verification import find_unsupported_number, with_prices, word_overlap
 from agents.synthesizer.writer import prompts
@@ -38,7 +38,7 @@ def fill_gaps(
     local_notes: Sequence[Insight],
     kind: VideoKind,
     writer: NoteWriter,
-) -> list[WrittenNote]:
+) -> Assignment[list[WrittenNote]]:
     llm = writer.llm
     # A sentence that the local method took for a decision is restated whatever its salience.
     cued = {note.evidence[0] for note in local_notes if note.kind == "decision"}
@@ -50,12 +50,15 @@ def fill_gaps(
     gaps = [gap for rank, gap in enumerate(gaps) if rank < limit or gap.context[-1].id in cued]
     materials = [_material(gap, llm) for gap in gaps]
     requests = [plain_text.build_request(text, prompts.RESTATE, prompts.SENTENCE_TOKENS, llm) for text in materials]
-    added = []
-    for gap, reply in zip(gaps, writer.ask(requests, "Completing the notes", 0.8, 0.89), strict=True):
-        for sentence in writer.checked_sentences(reply, gap.context)[:1]:
-            note_kind = classify(sentence.text, kind, writer)
-            added.append(WrittenNote(note_kind, sentence.text, sentence.evidence, gap.passage.chapter.topic))
-    return added
+
+    def read(replies: Sequence[str]) -> list[WrittenNote]:
+        return [
+            WrittenNote(classify(found.text, kind, writer), found.text, found.evidence, gap.passage.chapter.topic)
+            for gap, reply in zip(gaps, replies, strict=True)
+            for found in writer.checked_sentences(reply, gap.context)[:1]
+        ]
+
+    return Assignment(requests, read)
 
 
 def _material(gap: _Gap, llm: LLMContext) -> str:

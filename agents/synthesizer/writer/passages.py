@@ -41,8 +41,11 @@ def split_into_passages(chapter: Chapter, max_tokens: int) -> list[ChapterPassag
 
 
 def _sources(chapter: Chapter) -> Iterator[Source]:
+    has_terminal = any(frame.commands for frame in chapter.frames)
     for frame in chapter.own_frames:
-        if not frame.repeat_of and (text := screen_text(frame)):
+        # A listing or a manual page is slow to read, and the writer would make a step of each of its lines.
+        is_output = has_terminal and frame.kind == "code" and not frame.commands
+        if not frame.repeat_of and not is_output and (text := screen_text(frame)):
             yield Source(frame.id, text, max(frame.start, chapter.topic.start), is_screen=True)
     screen = Timeline(chapter.frames)
     for sentence in chapter.sentences:

@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from agents.llm import plain_text
-from agents.llm.note_writer import NoteWriter
+from agents.llm.note_writer import Assignment, NoteWriter
 from agents.llm.sources import Source
 from agents.llm.verification import find_unsupported_number, word_overlap
 from agents.synthesizer.writer import prompts
@@ -37,14 +38,20 @@ class Summary(NamedTuple):
     evidence: list[str]
 
 
-def write_titles(groups: Sequence[Sequence[WrittenNote]], ratings: Ratings, writer: NoteWriter) -> list[str | None]:
-    """Return a title for each group of notes, or None where the title failed its checks."""
+def write_titles(
+    groups: Sequence[Sequence[WrittenNote]], ratings: Ratings, writer: NoteWriter
+) -> Assignment[list[str | None]]:
+    """Ask for a title for each group of notes. A title that fails its checks becomes None."""
     inputs = [_listed(_most_important(notes, ratings, TITLE_INPUT_TOKENS)) for notes in groups]
     requests = [
         plain_text.build_request(text, prompts.TITLE, prompts.TITLE_TOKENS, writer.llm, "notes") for text in inputs
     ]
+    return Assignment(requests, partial(_check_titles, inputs, writer))
+
+
+def _check_titles(inputs: Sequence[str], writer: NoteWriter, replies: Sequence[str]) -> list[str | None]:
     titles: list[str | None] = []
-    for text, reply in zip(inputs, writer.ask(requests, "Writing the titles", 0.92, 0.96), strict=True):
+    for text, reply in zip(inputs, replies, strict=True):
         title = plain_text.read_title(reply)
         fits = title not in titles and _title_fits(title, text, writer)
         if reply and not fits:
@@ -55,16 +62,18 @@ def write_titles(groups: Sequence[Sequence[WrittenNote]], ratings: Ratings, writ
 
 def write_summaries(
     groups: Sequence[Sequence[WrittenNote]], sentences: int, ratings: Ratings, writer: NoteWriter
-) -> list[Summary]:
+) -> Assignment[list[Summary]]:
     """Summarize each group of notes in at most so many sentences."""
     inputs = [_most_important(notes, ratings, SUMMARY_INPUT_TOKENS) for notes in groups]
     question = prompts.SUMMARY.format(sentences="one sentence" if sentences == 1 else f"{sentences} sentences")
     tokens = sentences * prompts.SENTENCE_TOKENS
     requests = [plain_text.build_request(_listed(notes), question, tokens, writer.llm, "notes") for notes in inputs]
-    replies = writer.ask(requests, "Writing the summary", 0.96, 0.99)
-    return [
-        _check_summary(reply, notes, sentences, ratings, writer) for notes, reply in zip(inputs, replies, strict=True)
-    ]
+
+    def read(replies: Sequence[str]) -> list[Summary]:
+        pairs = zip(inputs, replies, strict=True)
+        return [_check_summary(reply, notes, sentences, ratings, writer) for notes, reply in pairs]
+
+    return Assignment(requests, read)
 
 
 def _check_summary(
