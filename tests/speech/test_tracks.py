@@ -53,3 +53,12 @@ def test_speech_under_a_rumble_is_heard(tmp_path, transcribe, times_as_loud):
 
 def test_clean_speech_is_not_filtered():
     assert np.array_equal(remove_rumble(FIRST), FIRST)
+
+
+@pytest.mark.parametrize("length", [7168 * 9 - 1, 7168 * 9, 100_001])
+def test_a_rumble_is_removed_evenly_and_the_rest_is_kept(length):
+    times = np.arange(length) / RATE
+    tone = 0.1 * np.sin(2 * np.pi * 1000 * times)
+    cleaned = remove_rumble((tone + 0.5 * np.sin(2 * np.pi * 70 * times)).astype(np.float32))
+    assert len(cleaned) == length
+    assert np.abs(cleaned - tone)[RATE // 4 : -RATE // 4].max() < 0.01

@@ -214,6 +214,38 @@ class TestSparseKeyframes:
         list(finder.shots((times.append(s.time) or s for s in SparseDecoder(path, finder.compare).samples()), 64))
         assert len(times) < 64 * 4 / 3
 
+    def filmed(self, folder, picture):
+        """Film a presenter who sways a little all the time, and much in every third second."""
+        texture = Image.fromarray(np.random.default_rng(1).integers(0, 255, (16, 10, 3), np.uint8)).resize((150, 240))
+
+        def draw(time):
+            result = picture(time).copy()
+            result.paste(texture.rotate(sin(time * 3) + 9 * sin(time) ** 8 * sin(time * 5), Image.BILINEAR), (480, 120))
+            return result
+
+        keyframes = {"x264-params": "scenecut=0"}
+        return write_clip(folder / "a.mp4", 64, draw, fps=30, keyframes=240, coding=keyframes)
+
+    def test_gestures_are_not_decoded_and_a_brief_slide_beside_them_is_found(self, run_vision, tmp_path):
+        path = self.filmed(tmp_path, showing({0: slide(*PLAN), 42.4: slide(*RESULT), 45.5: slide(*PLAN)}))
+        assert starts(run_vision(path).frames) == [0, 42.4, 45.5]
+        finder, times = ShotDetector(), []
+        list(finder.shots((times.append(s.time) or s for s in SparseDecoder(path, finder.compare).samples()), 64))
+        samples_per_keyframe = np.bincount(np.array(times, int) // 8)
+        assert samples_per_keyframe.min() < 8  # Without the gestures, about one second of the eight is decoded.
+
+    def test_in_a_talk_whose_slides_fade_no_gradual_change_is_taken_for_a_gesture(self, run_vision, tmp_path):
+        changes = {26: slide(*PLAN), 50: slide(*RESULT), 54: slide(*PLAN)}
+
+        def picture(time):
+            result = slide("Welcome", "Thanks for coming")
+            for start, page in changes.items():
+                result = Image.blend(result, page, min(max(time - start, 0), 1))
+            return result
+
+        titles = [frame.title for frame in run_vision(self.filmed(tmp_path, picture)).frames]
+        assert titles == ["Welcome", "The plan", "The result", "The plan"]
+
     def test_writing_that_the_noise_hides_is_kept_whole(self, run_vision, tmp_path):
         text = "Each letter arrives alone and late"
         path = self.clip(tmp_path, lambda t: slide("Notes", text[: max(int(t - 18), 0)]) if t < 54 else slide(*RESULT))

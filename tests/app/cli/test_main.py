@@ -1,5 +1,8 @@
 """What all commands share: plain errors and a quick --help."""
 
+import subprocess
+import sys
+
 import pytest
 
 from tests.support.processes import showtell
@@ -31,3 +34,10 @@ def test_help_imports_no_model_or_graph_library(tmp_path):
     assert imported.isdisjoint(
         {"av", "ctranslate2", "cv2", "dbos", "langgraph", "numpy", "onnxruntime", "openvino", "torch"}
     )
+
+
+def test_a_job_can_begin_before_the_graph_library_is_imported():
+    code = "import sys, app.cli.analyze; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "app.jobs.runner" in imported
+    assert "langgraph" not in imported

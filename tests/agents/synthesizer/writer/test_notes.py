@@ -6,7 +6,7 @@ import pytest
 
 from agents.base import Findings
 from agents.llm.plain_text import read_sentences
-from domain.report import Topic
+from domain.report import Command, Topic
 from graph.wiring import AGENTS
 from inference.cache import ModelCache
 from inference.entailment import EntailmentLoader
@@ -46,6 +46,19 @@ def test_no_note_cites_two_slides(writer, chat):
     assert [(note.text, note.evidence) for note in found.insights if note.written] == [
         ("Rye bread bakes for 60 minutes.", ["f0"])
     ]
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_the_writer_reads_code_and_commands_but_not_what_a_command_prints(writer, chat, is_terminal):
+    commands = [Command(time=1, text="cat starter.txt")] if is_terminal else []
+    frames = [
+        make_frame("Bread", "cat starter.txt", end=6).model_copy(update={"kind": "code", "commands": commands}),
+        make_frame("Bread", "flour = weigh(rye)", start=6, end=12).model_copy(update={"kind": "code"}),
+    ]
+    writer.run(TALK, frames, kind="how_to")
+    material = " ".join(request.material for request in chat.asked("Notes"))
+    assert "cat starter.txt" in material
+    assert ("weigh(rye)" in material) != is_terminal
 
 
 def test_if_every_sentence_fails_the_report_has_quick_notes_and_says_so(graph, writer, chat):

@@ -1,0 +1,41 @@
+"""A line that has only moved is not read again, and any other is."""
+
+import numpy as np
+import pytest
+
+from tests.support.clips import canvas, write
+from vision.ocr import OcrReader
+from vision.ocr_models import OcrModels
+
+
+@pytest.fixture
+def read(models, monkeypatch):
+    """A function that shows lines from a height on. It returns their texts, and those that the model had to read."""
+    ocr, asked = OcrModels(models.folder), []
+    recognise = ocr.recognise
+    monkeypatch.setattr(ocr, "recognise", lambda crop: asked.append(reading := recognise(crop)) or reading)
+    reader = OcrReader(ocr)
+
+    def show(lines, top, ink="#222"):
+        picture, pen = canvas()
+        for row, line in enumerate(lines):
+            write(pen, (40, top + 41 * row), line, 16, ink)
+        asked.clear()
+        found = sorted(reader.read(np.array(picture)).lines, key=lambda line: line.top)
+        return [line.text for line in found], [text for text, _ in asked]
+
+    return show
+
+
+def test_a_scroll_costs_only_its_new_lines(read):
+    lines = ["Measure the queue", "Shrink the pool", "Watch for a week", "Write it down"]
+    read(lines[:3], top=100)
+    assert read(lines, top=47) == (lines, lines[3:])
+
+
+@pytest.mark.parametrize("ink", ["#222", "#bbb"])
+def test_a_line_that_differs_in_one_small_sign_is_read_anew(read, ink):
+    lines = ["Total 1,380 units", "Total 1.380 units", "Total 1,880 units", "Total 1,380 units.", "Total 1,330 units"]
+    for number, line in enumerate(lines):
+        (text,), _ = read([line], top=30 + 57 * number, ink=ink)
+        assert text.replace(" ", "") == line.replace(" ", "")
