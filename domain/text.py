@@ -1,11 +1,15 @@
 """Text normalisation and word counting that several layers share."""
 
 import re
+from collections.abc import Sequence
 
 # These character ranges are the scripts without spaces between words: Thai, Lao, Myanmar, Khmer, kana and Han, with
 # their punctuation.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
 _CONTROL_CHARACTERS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+_CODE_SYNTAX = re.compile(
+    r"[{};]$|^(?:def|class|import|from|return|if|for|while|fn|let|const|#include)\b.*[:({=.]|\w\(.*\)|==|=>"
+)
 # The text2num package knows the number words of these languages.
 _NUMBER_LANGUAGES = {"da", "de", "en", "es", "fr", "it", "nl", "pt"}
 
@@ -43,3 +47,8 @@ def number_words_to_digits(text: str, language: str | None) -> str:
     return "".join(
         piece if index % 2 else alpha2digit(piece, language, threshold=0) for index, piece in enumerate(pieces)
     )
+
+
+def has_code_syntax(lines: Sequence[str]) -> bool:
+    """Return whether enough of these lines are written as in a programming language."""
+    return len(lines) >= 3 and sum(bool(_CODE_SYNTAX.search(line)) for line in lines) > 0.4 * len(lines)

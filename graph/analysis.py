@@ -40,7 +40,8 @@ class AnalysisGraph:
         """Return the graph, which is built at the first call."""
         with self._compiling:
             if self._compiled is None:
-                self._compiled = _build_graph(self._nodes).compile(self._checkpoints())
+                checkpoints = self._checkpoints()  # This comes first, to wait for any other thread that opens them.
+                self._compiled = _build_graph(self._nodes).compile(checkpoints)
             return self._compiled
 
     def reusable_results(self, previous: Mapping[str, AgentResult]) -> dict[str, AgentResult]:
@@ -86,9 +87,7 @@ class AnalysisGraph:
 
     def delete_checkpoints(self, thread: str) -> None:
         """Delete the checkpoints of this thread."""
-        with self._compiling:  # Two threads must not import LangGraph at once, since its imports are circular.
-            checkpoints = self._checkpoints()
-        checkpoints.delete_thread(thread)
+        self._checkpoints().delete_thread(thread)
 
     def _record_speedup(self, results: Sequence[AgentResult]) -> None:
         spans = [(result.started_at.timestamp(), result.finished_at.timestamp()) for result in results]

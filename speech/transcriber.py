@@ -30,7 +30,7 @@ from speech.vad import read_window, split_in_half
 
 # A piece is about four minutes of speech. It is the most work that a crash loses.
 _WINDOWS_PER_PIECE = 8
-# At most this many windows are encoded in advance. Each takes 1.5 MB with the base model.
+# At most this many windows are encoded in advance. With the base model each takes 1.5 or 3 MB, by engine.
 _MAX_PREFETCHED_WINDOWS = 24
 # A gap is retried in a language that is more probable than this. The bar is lower than for a whole window, because
 # the recording's language has already failed on the gap.

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from domain.report import FrameKind
-from domain.text import word_count
+from domain.text import has_code_syntax, word_count
 from vision.boxes import bounding_box
 from vision.image_ops import Image, find_components
 from vision.shell_prompts import find_prompt_lines
@@ -27,9 +27,6 @@ MAX_SLIDE_MOTION = 0.35
 SKIN_LOWER_BOUND = (40, 135, 85)
 SKIN_UPPER_BOUND = (240, 175, 127)
 
-_CODE_SYNTAX = re.compile(
-    r"[{};]$|^(?:def|class|import|from|return|if|for|while|fn|let|const|#include)\b.*[:({=.]|\w\(.*\)|==|=>"
-)
 _TERMINAL_MENU = re.compile(r"(?:View|Search) Terminal (?:Tabs )?Help|Terminal Shell Edit")
 _WEB_ADDRESS = re.compile(r"https?:/|www\.|\w\.(?:com|org|gov|io)/")
 
@@ -73,7 +70,7 @@ def shows_terminal(snapshot: Snapshot, rows: Sequence[TextLine]) -> bool:
 
 def _is_source_code(rows: Sequence[TextLine]) -> bool:
     """Recognise code by its syntax, or by a monospaced font with no larger heading above it."""
-    if len(rows) >= 3 and sum(bool(_CODE_SYNTAX.search(row.text)) for row in rows) > 0.4 * len(rows):
+    if has_code_syntax([row.text for row in rows]):
         return True
     widths = [row.character_width for row in rows if len(row.text) >= 6 and row.text.isascii()]
     if len(widths) < 8:

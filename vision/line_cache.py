@@ -14,7 +14,7 @@ Reading = tuple[str, list[float]]
 
 # This many lines are remembered, which is a few screens full.
 MAX_LINES = 400
-# The detector's box around one line varies by up to this fraction of its height, which is less than a full stop takes.
+# The detector's box around one line varies by up to this fraction of its height.
 BOX_TOLERANCE = 0.15
 # Two pictures show the same line if no pixel differs by more than this fraction of their contrast.
 MAX_DIFFERENCE = 0.25
@@ -48,13 +48,15 @@ class LineCache:
 
 
 def _is_same_line(new: Image, known: Image) -> bool:
-    """Return whether all of one picture but its rim is found in the other."""
+    """Return whether two pictures agree throughout, once they are aligned and each is extended over the other."""
     height, width = new.shape
     rim = int(np.ceil(BOX_TOLERANCE * height))
     if abs(known.shape[0] - height) > rim or abs(known.shape[1] - width) > rim or min(height, width) <= 4 * rim:
         return False
     inner = new[rim:-rim, rim:-rim]
     _, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(known, inner, cv2.TM_SQDIFF))
-    difference = cv2.norm(known[y : y + inner.shape[0], x : x + inner.shape[1]], inner, cv2.NORM_INF)
+    # How far the known picture reaches beyond the new one, above and below, and to the left and the right.
+    overhang = np.array([(y - rim, known.shape[0] - height - y + rim), (x - rim, known.shape[1] - width - x + rim)])
+    extended = np.pad(new, np.maximum(overhang, 0), "edge"), np.pad(known, np.maximum(-overhang, 0), "edge")
     # A highlight or a border beside faint letters must not count as their contrast.
-    return bool(difference <= min(MAX_DIFFERENCE * int(np.ptp(inner)), 2 * DIFF_THRESHOLD))
+    return bool(cv2.norm(*extended, cv2.NORM_INF) <= min(MAX_DIFFERENCE * int(np.ptp(inner)), 2 * DIFF_THRESHOLD))

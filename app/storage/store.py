@@ -100,9 +100,9 @@ class Store:
     @property
     def checkpoints(self) -> "BaseCheckpointSaver[Any]":
         """LangGraph's checkpoint saver. It is opened on first use, because LangGraph is slow to import."""
-        from app.storage.checkpoints import open_checkpoints
+        with self._checkpoints_lock:  # Two threads must not import it at once, since its imports are circular.
+            from app.storage.checkpoints import open_checkpoints
 
-        with self._checkpoints_lock:
             if self._checkpoints is None:
                 self._checkpoints = self._cleanup.enter_context(open_checkpoints(self.database))
             return self._checkpoints

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.support.clips import canvas, write
+from vision.line_cache import LineCache
 from vision.ocr import OcrReader
 from vision.ocr_models import OcrModels
 
@@ -39,3 +40,18 @@ def test_a_line_that_differs_in_one_small_sign_is_read_anew(read, ink):
     for number, line in enumerate(lines):
         (text,), _ = read([line], top=30 + 57 * number, ink=ink)
         assert text.replace(" ", "") == line.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [(13, slice(20, 27)), (0, slice(20, 23)), (slice(9, 11), slice(58, 60))],
+    ids=["_", "accent", "."],
+)
+def test_a_mark_at_the_very_edge_makes_another_line(rows, columns):
+    line = np.full((14, 60, 3), 255, np.uint8)
+    line[3:11, 4:54] = np.random.default_rng(1).integers(0, 2, (8, 50, 1)) * 255
+    marked = line.copy()
+    marked[rows, columns] = 0
+    readings = iter(["plain", "marked"])
+    cache = LineCache(lambda _: (next(readings), [1.0]))
+    assert [cache.read(crop)[0] for crop in (line, line[1:, 1:], marked)] == ["plain", "plain", "marked"]

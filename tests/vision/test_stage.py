@@ -226,13 +226,18 @@ class TestSparseKeyframes:
         keyframes = {"x264-params": "scenecut=0"}
         return write_clip(folder / "a.mp4", 64, draw, fps=30, keyframes=240, coding=keyframes)
 
-    def test_gestures_are_not_decoded_and_a_brief_slide_beside_them_is_found(self, run_vision, tmp_path):
+    def test_gestures_are_skipped_and_cuts_at_their_peaks_are_found(self, run_vision, tmp_path, monkeypatch):
         path = self.filmed(tmp_path, showing({0: slide(*PLAN), 42.4: slide(*RESULT), 45.5: slide(*PLAN)}))
         assert starts(run_vision(path).frames) == [0, 42.4, 45.5]
-        finder, times = ShotDetector(), []
-        list(finder.shots((times.append(s.time) or s for s in SparseDecoder(path, finder.compare).samples()), 64))
-        samples_per_keyframe = np.bincount(np.array(times, int) // 8)
-        assert samples_per_keyframe.min() < 8  # Without the gestures, about one second of the eight is decoded.
+
+        def count_samples():
+            finder, samples = ShotDetector(), []
+            list(finder.shots((samples.append(1) or s for s in SparseDecoder(path, finder.compare).samples()), 64))
+            return len(samples)
+
+        with_filter = count_samples()
+        monkeypatch.setattr("vision.gestures.PROOFS_AT_START", 1000)
+        assert with_filter < count_samples()
 
     def test_in_a_talk_whose_slides_fade_no_gradual_change_is_taken_for_a_gesture(self, run_vision, tmp_path):
         changes = {26: slide(*PLAN), 50: slide(*RESULT), 54: slide(*PLAN)}

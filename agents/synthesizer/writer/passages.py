@@ -8,7 +8,7 @@ from agents.llm.sources import Source, format_sources
 from agents.synthesizer.chapter import Chapter
 from agents.text.quoting import clean_sentence, is_backchannel
 from domain.spans import Timeline
-from domain.text import word_count
+from domain.text import has_code_syntax, word_count
 
 # A small model passes over much of a longer passage. This is about four minutes of speech.
 MAX_PASSAGE_TOKENS = 1000
@@ -44,7 +44,8 @@ def _sources(chapter: Chapter) -> Iterator[Source]:
     has_terminal = any(frame.commands for frame in chapter.frames)
     for frame in chapter.own_frames:
         # A listing or a manual page is slow to read, and the writer would make a step of each of its lines.
-        is_output = has_terminal and frame.kind == "code" and not frame.commands
+        may_be_output = has_terminal and frame.kind == "code" and not frame.commands
+        is_output = may_be_output and not has_code_syntax(frame.text.splitlines())
         if not frame.repeat_of and not is_output and (text := screen_text(frame)):
             yield Source(frame.id, text, max(frame.start, chapter.topic.start), is_screen=True)
     screen = Timeline(chapter.frames)

@@ -33,7 +33,7 @@ def _attention_scores(graph: GraphBuilder, queries: str, keys: str, scales: str)
     """Multiply by the keys. The queries' positive and negative parts get 7 bits each."""
     scaled = graph.op("Unsqueeze", graph.op("Mul", queries, scales), [PARTS_AXIS])
     peaks = graph.op("Max", graph.op("ReduceMax", graph.op("Abs", scaled), [-1]), np.float32(1e-12))
-    steps = graph.op("Mul", peaks, np.float32([1, -1]).reshape(2, 1, 1) / _LARGEST)
+    steps = graph.op("Mul", peaks, np.array([1, -1], np.float32).reshape(2, 1, 1) / _LARGEST)
     parts = graph.op("QuantizeLinear", graph.op("Div", scaled, steps), np.float32(1))  # It turns negatives into 0.
     return _sum_of_products(graph, parts, steps, keys)
 

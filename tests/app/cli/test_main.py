@@ -36,8 +36,16 @@ def test_help_imports_no_model_or_graph_library(tmp_path):
     )
 
 
-def test_a_job_can_begin_before_the_graph_library_is_imported():
-    code = "import sys, app.cli.analyze; print(*sys.modules)"
-    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "app.jobs.runner" in imported
+OPEN_SERVICES = """
+import sys
+from app.cli.analyze import Settings, WorkerProcess, open_foreground_services
+
+with open_foreground_services(Settings(data_dir=sys.argv[1]), WorkerProcess()):
+    print(*sys.modules)
+"""
+
+
+def test_a_job_can_begin_before_the_graph_library_is_imported(tmp_path):
+    imported = subprocess.check_output([sys.executable, "-c", OPEN_SERVICES, tmp_path], text=True).split()
+    assert "dbos" in imported
     assert "langgraph" not in imported

@@ -48,17 +48,15 @@ def test_no_note_cites_two_slides(writer, chat):
     ]
 
 
-@pytest.mark.parametrize("is_terminal", [True, False])
-def test_the_writer_reads_code_and_commands_but_not_what_a_command_prints(writer, chat, is_terminal):
-    commands = [Command(time=1, text="cat starter.txt")] if is_terminal else []
+def test_the_writer_reads_code_and_commands_but_not_what_a_command_prints(writer, chat):
     frames = [
-        make_frame("Bread", "cat starter.txt", end=6).model_copy(update={"kind": "code", "commands": commands}),
-        make_frame("Bread", "flour = weigh(rye)", start=6, end=12).model_copy(update={"kind": "code"}),
+        make_frame("", "$ ls recipes", end=4, kind="code", commands=[Command(time=1, text="ls recipes")]),
+        make_frame("", "baguette.txt", "brioche.txt", "focaccia.txt", start=4, end=8, kind="code"),
+        make_frame("", "def feed(starter):", "flour = weigh(rye)", "mix(flour)", start=8, end=12, kind="code"),
     ]
     writer.run(TALK, frames, kind="how_to")
     material = " ".join(request.material for request in chat.asked("Notes"))
-    assert "cat starter.txt" in material
-    assert ("weigh(rye)" in material) != is_terminal
+    assert [text in material for text in ("ls recipes", "brioche.txt", "weigh(rye)")] == [True, False, True]
 
 
 def test_if_every_sentence_fails_the_report_has_quick_notes_and_says_so(graph, writer, chat):
