@@ -113,7 +113,9 @@ class Server:
         self.port = free_port()
         self.process = None
         self.wrapper = []  # A command, such as nsenter, that runs the server.
-        self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=60, trust_env=False)
+        # By default both sides drop an idle connection after 5 s, so a request at that moment would be lost.
+        limits = httpx.Limits(keepalive_expiry=2)
+        self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=60, limits=limits, trust_env=False)
         self._role = role
         self._env = env or {}
         self._switches = switches or folder / "switches"
