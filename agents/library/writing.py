@@ -35,7 +35,7 @@ SECTION = (
     "State the facts themselves, with their exact figures, and not that they were mentioned. Use only what was said."
 )
 REPLY_TOKENS = 90
-# The built-in writer reads this many words for an answer. On two cores that takes it about half a minute.
+# The built-in writer reads this many words for an answer. Reading them is most of the time that an answer takes.
 MAX_ANSWER_WORDS = 450
 # A reply says that it found no answer if it entails this statement with this probability.
 NO_ANSWER_STATEMENT = ("The information is not given.", 0.7)
