@@ -12,6 +12,7 @@ from vision.ocr_models import OcrModels
 @pytest.fixture
 def read(models, monkeypatch):
     """A function that shows lines from a height on. It returns their texts, and those that the model had to read."""
+    monkeypatch.setattr("vision.line_cache.MIN_CHARACTER_SCORE", 0)  # The score of a space varies with the CPU.
     ocr, asked = OcrModels(models.folder), []
     recognise = ocr.recognise
     monkeypatch.setattr(ocr, "recognise", lambda crop: asked.append(reading := recognise(crop)) or reading)
@@ -55,3 +56,10 @@ def test_a_mark_at_the_very_edge_makes_another_line(rows, columns):
     readings = iter(["plain", "marked"])
     cache = LineCache(lambda _: (next(readings), [1.0]))
     assert [cache.read(crop)[0] for crop in (line, line[1:, 1:], marked)] == ["plain", "plain", "marked"]
+
+
+def test_a_doubtful_line_is_read_again_until_it_is_certain():
+    line = np.random.default_rng(1).integers(0, 256, (14, 60, 3), np.uint8)
+    readings = iter([("Is", [0.5, 1.0]), ("ls", [0.9, 1.0])])
+    cache = LineCache(lambda _: next(readings))
+    assert [cache.read(line)[0] for _ in range(3)] == ["Is", "ls", "ls"]
